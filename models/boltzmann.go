@@ -155,7 +155,7 @@ func (m *Boltzmann) Validate() error {
 	if len(m.Outputs) > 0 && (slices.Min(m.Outputs) < 0 || slices.Max(m.Outputs) >= m.Visible) {
 		return errors.Errorf("the outputs are not all among the %d visible units", m.Visible)
 	}
-	return cmp.Or(checkParameter("weights", m.Weights, max(1, len(m.Edges)), 1), checkParameter("bias", m.Bias, m.Size()))
+	return cmp.Or(CheckParameter("weights", m.Weights, max(1, len(m.Edges)), 1), CheckParameter("bias", m.Bias, m.Size()))
 }
 
 // Layer adds the machine to a graph, bound to its parameters.
@@ -229,7 +229,8 @@ func (m *Boltzmann) Enumerate(known []float32, temperature float64) (states *ten
 	return states, p, nil
 }
 
-func (m *Boltzmann) drawn(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+// Outline implements Outlined.
+func (m *Boltzmann) Outline(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 	known := m.WithHidden(b, x)
 	return b.Keep(b.Ops.Sweep(m.Layer(b), known, known, b.Parameter("temperatures", dense.Filled(1, 1)), ops.Gibbs, b.Random))
 }

@@ -63,10 +63,10 @@ func (d *DBN) Kind() string { return "dbn" }
 // Parameters returns recognition.N.* and generative.N.* for each directed layer, and then top.*.
 func (d *DBN) Parameters() (parameters []Parameter) {
 	for i := range d.Recognition {
-		parameters = append(parameters, prefixed(recognitionPrefix(i), d.Recognition[i].parameters())...)
-		parameters = append(parameters, prefixed(generativePrefix(i), d.Generative[i].parameters())...)
+		parameters = append(parameters, Prefixed(recognitionPrefix(i), d.Recognition[i].parameters())...)
+		parameters = append(parameters, Prefixed(generativePrefix(i), d.Generative[i].parameters())...)
 	}
-	return append(parameters, prefixed(topPrefix, d.Top.Parameters())...)
+	return append(parameters, Prefixed(topPrefix, d.Top.Parameters())...)
 }
 
 const topPrefix = "top."

@@ -41,8 +41,8 @@ func (d *Dense) validate(prefix string, inputs int) error {
 		return err
 	}
 	return cmp.Or(
-		checkParameter(prefix+"weights", d.Weights, inputs, d.Units.Size()),
-		checkParameter(prefix+"bias", d.Bias, d.Units.Size()))
+		CheckParameter(prefix+"weights", d.Weights, inputs, d.Units.Size()),
+		CheckParameter(prefix+"bias", d.Bias, d.Units.Size()))
 }
 
 func stack(b *graph.Builder, parameters []*Dense) layers.Stack {

@@ -2,11 +2,14 @@ package models
 
 import (
 	"cmp"
+	"encoding/json"
 	"io"
 	"strconv"
 
 	"github.com/pkg/errors"
+	"gorgonia.org/tensor"
 
+	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/internal/safefile"
 	"github.com/deepbelief/deepbelief/internal/tensorfile"
 	"github.com/deepbelief/deepbelief/units"
@@ -24,16 +27,19 @@ func Save(path string, m Model) error {
 
 // Write is Save to a stream. Equal models give equal bytes.
 func Write(w io.Writer, m Model) error {
-	if err := Check(m); err != nil {
+	if err := cmp.Or(checkRegistered(m), Check(m)); err != nil {
 		return err
 	}
 	f := tensorfile.New()
 	f.Fields["format"], f.Fields["format_version"], f.Fields["kind"] = formatName, strconv.Itoa(FormatVersion), m.Kind()
 	for _, p := range stored(m) {
+		if p.Value == nil || !dense.IsPlain(p.Value) || f.Tensors[p.Name] != nil {
+			return errors.Errorf("%s must be a contiguous float32 tensor, with a name of its own", p.Name)
+		}
 		f.Tensors[p.Name] = p.Value
 	}
 	err := cmp.Or(
-		f.SetJSON("architecture", m.architecture()),
+		f.SetJSON("architecture", m.Architecture().stored()),
 		f.SetJSON("schema", m.About().Schema),
 		f.SetJSON("training", m.About().Training))
 	if err != nil {
@@ -78,23 +84,55 @@ func decode(f *tensorfile.File, decoders []units.Decoder) (Model, error) {
 	if version := f.Fields["format_version"]; version != strconv.Itoa(FormatVersion) {
 		return nil, errors.Errorf("the model has format version %q, and this release reads version %d; upgrade deepbelief", version, FormatVersion)
 	}
-	var a architecture
-	var info Info
-	if err := cmp.Or(f.JSON("architecture", &a), f.JSON("schema", &info.Schema), f.JSON("training", &info.Training)); err != nil {
+	kind, err := lookUp(f.Fields["kind"])
+	if err != nil {
 		return nil, err
 	}
-	m, err := a.assemble(f.Fields["kind"], f.Tensors, decoders)
+	// The details stay text until the kind reads them, so that no number is rounded on the way.
+	layout := storedArchitecture{Architecture: Architecture{Details: new(json.RawMessage)}}
+	var info Info
+	err = cmp.Or(f.JSON("architecture", &layout), f.JSON("schema", &info.Schema), f.JSON("training", &info.Training))
+	if err != nil {
+		return nil, err
+	}
+	architecture, err := layout.decode(decoders)
+	if err != nil {
+		return nil, err
+	}
+	m, err := kind.assemble(Stored{Kind: f.Fields["kind"], Architecture: architecture, Tensors: f.Tensors})
 	if err != nil {
 		return nil, err
 	}
 	*m.About() = info
+	if err := fill(m, f.Tensors); err != nil {
+		return nil, err
+	}
 	if err := Check(m); err != nil {
 		return nil, err
 	}
-	if used := len(stored(m)); used != len(f.Tensors) {
-		return nil, errors.Errorf("the file has %d tensors; a %s of its architecture has %d", len(f.Tensors), m.Kind(), used)
-	}
 	return m, nil
+}
+
+// fill copies the file's tensors to those that the model made for itself, and checks that none is left over.
+func fill(m Model, tensors map[string]*tensor.Dense) error {
+	wanted := stored(m)
+	for _, p := range wanted {
+		found := tensors[p.Name]
+		if p.Value == nil || found == nil {
+			return errors.Errorf("%s is missing", p.Name)
+		}
+		if found == p.Value {
+			continue
+		}
+		if err := CheckParameter(p.Name, found, tensorfile.StoredShape(p.Value)...); err != nil {
+			return err
+		}
+		copy(p.Value.Float32s(), found.Float32s())
+	}
+	if len(wanted) != len(tensors) {
+		return errors.Errorf("the file has %d tensors; a %s of its architecture has %d", len(tensors), m.Kind(), len(wanted))
+	}
+	return nil
 }
 
 // Check validates a model, and that its schema describes it.
@@ -102,7 +140,7 @@ func Check(m Model) error {
 	if err := m.Validate(); err != nil {
 		return err
 	}
-	schema, a := m.About().Schema, m.architecture()
+	schema, a := m.About().Schema, m.Architecture()
 	if schema == nil {
 		return nil
 	}
@@ -115,7 +153,7 @@ func Check(m Model) error {
 	if a.Classes > 0 && schema.Label == nil {
 		return errors.Errorf("the schema has no label for the model's %d classes", a.Classes)
 	}
-	if width := a.width(); schema.Width() != width {
+	if width := a.Width(); width > 0 && schema.Width() != width {
 		return errors.Errorf("the schema has %d units; the model has %d", schema.Width(), width)
 	}
 	if a.Classes > 0 && len(schema.Label.Classes) != a.Classes {

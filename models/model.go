@@ -3,20 +3,20 @@ package models
 import (
 	"encoding/json"
 	"math"
+	"slices"
 
 	"github.com/pkg/errors"
-	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
 	"github.com/deepbelief/deepbelief/dataset"
-	"github.com/deepbelief/deepbelief/graph"
 	"github.com/deepbelief/deepbelief/internal/dense"
 )
 
 // MaxWeights is the largest number of weights in one model.
 const MaxWeights = 1 << 28
 
-// Model is any model that can be saved.
+// Model is any model that can be trained in the loop of package trainers, and saved. To define your own,
+// embed an [Info], write the other four methods, and [Register] its kind.
 type Model interface {
 	// Kind is the name of the model's type in a file, such as "rbm" or "dbn".
 	Kind() string
@@ -26,11 +26,24 @@ type Model interface {
 	Parameters() []Parameter
 	// Validate reports parameters that are missing, misshapen or not finite.
 	Validate() error
-
-	architecture() architecture
-	// drawn adds the computation that shows the model best.
-	drawn(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node
+	// Architecture says how the tensors fit together.
+	Architecture() Architecture
 }
+
+// WithConstants is a Model that stores tensors which training does not change.
+type WithConstants interface {
+	Constants() []Parameter
+}
+
+func constantsOf(m Model) []Parameter {
+	if with, ok := m.(WithConstants); ok {
+		return with.Constants()
+	}
+	return nil
+}
+
+// stored is a model's tensors in a file.
+func stored(m Model) []Parameter { return slices.Concat(m.Parameters(), constantsOf(m)) }
 
 // Info is what a model remembers besides its parameters.
 type Info struct {
@@ -55,13 +68,14 @@ type Stage struct {
 	Metrics map[string]float64 `json:"metrics,omitempty"`
 }
 
-// Parameter is a tensor of a model, under the name it has in a file.
+// Parameter is a float32 tensor of a model, of any rank, under the name it has in a file.
 type Parameter struct {
 	Name  string
 	Value *tensor.Dense
 }
 
-func prefixed(prefix string, parameters []Parameter) []Parameter {
+// Prefixed puts a prefix before each name, for a model that contains another.
+func Prefixed(prefix string, parameters []Parameter) []Parameter {
 	for i := range parameters {
 		parameters[i].Name = prefix + parameters[i].Name
 	}
@@ -87,7 +101,8 @@ func CheckSize(sizes ...int) error {
 	return nil
 }
 
-func checkParameter(name string, t *tensor.Dense, shape ...int) error {
+// CheckParameter reports a tensor that is missing, of another shape, not plain float32, or not finite.
+func CheckParameter(name string, t *tensor.Dense, shape ...int) error {
 	switch {
 	case t == nil:
 		return errors.Errorf("%s is missing", name)

@@ -133,7 +133,7 @@ func layerPrefix(layer int) string { return fmt.Sprintf("layer.%d.", layer) }
 // Parameters returns layer.N.weights and layer.N.bias for each layer.
 func (n *Network) Parameters() (parameters []Parameter) {
 	for i, layer := range n.Layers {
-		parameters = append(parameters, prefixed(layerPrefix(i), layer.parameters())...)
+		parameters = append(parameters, Prefixed(layerPrefix(i), layer.parameters())...)
 	}
 	return parameters
 }
@@ -147,7 +147,7 @@ func (n *Network) Validate() error {
 	if err := below.Validate(); err != nil {
 		return err
 	}
-	if err := checkParameter("usual", n.Usual, below.Size()); err != nil && n.Usual != nil {
+	if err := CheckParameter("usual", n.Usual, below.Size()); err != nil && n.Usual != nil {
 		return err
 	}
 	for i, layer := range n.Layers {
@@ -191,7 +191,7 @@ func (n *Network) Features(rows *tensor.Dense) (*tensor.Dense, error) {
 
 // Predict is the mean of the output layer: class probabilities, values or a reconstruction.
 func (n *Network) Predict(rows *tensor.Dense) (*tensor.Dense, error) {
-	return n.ask(rows, n.drawn)
+	return n.ask(rows, n.Outline)
 }
 
 // Classify gives a classifier's answer.
@@ -208,13 +208,17 @@ func (n *Network) ReconstructionError(rows *tensor.Dense) ([]float64, error) {
 		return nil, errors.Errorf("a model of kind %s cannot reconstruct", n.Task)
 	}
 	return perRow(n.ask(rows, func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-		return b.Keep(b.Ops.SquaredError(x, n.drawn(b, x)))
+		return b.Keep(b.Ops.SquaredError(x, n.Outline(b, x)))
 	}))
 }
 
-func (n *Network) drawn(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return n.Layer(b).Mean(x) }
+// Outline implements Outlined.
+func (n *Network) Outline(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+	return n.Layer(b).Mean(x)
+}
 
-func (n *Network) structure() []Parameter {
+// Constants implements WithConstants.
+func (n *Network) Constants() []Parameter {
 	if n.Usual == nil {
 		return nil
 	}

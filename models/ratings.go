@@ -140,15 +140,30 @@ func (r *Ratings) Parameters() []Parameter {
 	return []Parameter{{"weights", r.Weights}, {"hidden_bias", r.HiddenBias}}
 }
 
-func (r *Ratings) structure() []Parameter {
+// Constants implements WithConstants.
+func (r *Ratings) Constants() []Parameter {
 	return []Parameter{{"item_bias", r.ItemBias}, {"rated", r.Rated}, {"counts", r.Counts}}
 }
 
-func (r *Ratings) architecture() architecture {
-	return architecture{
-		Layers: [][]units.Spec{{units.Binomial{Size: len(r.Items), Trials: trials}.Spec()}, units.Binary(r.HiddenBias.Size()).Specs()},
+// Architecture implements Model.
+func (r *Ratings) Architecture() Architecture {
+	return Architecture{
+		Layers: []units.Side{{units.Binomial{Size: len(r.Items), Trials: trials}}, units.Binary(r.HiddenBias.Size())},
 		Names:  r.Items, Users: r.Users, Scale: []float64{r.Low, r.High, r.Mean},
 	}
+}
+
+func init() {
+	Register("ratings", func(s Stored) (*Ratings, error) {
+		if len(s.Scale) != 3 {
+			return nil, errors.New("a ratings model needs the two ends of its scale, and its mean")
+		}
+		return &Ratings{
+			Users: s.Users, Items: s.Names, Low: s.Scale[0], High: s.Scale[1], Mean: s.Scale[2],
+			Weights: s.Tensors["weights"], HiddenBias: s.Tensors["hidden_bias"], ItemBias: s.Tensors["item_bias"],
+			Rated: s.Tensors["rated"], Counts: s.Tensors["counts"],
+		}, nil
+	})
 }
 
 // Validate implements Model.
@@ -157,8 +172,8 @@ func (r *Ratings) Validate() error {
 		return errors.New("a ratings model needs a hidden bias, its training ratings, and a mean within its scale")
 	}
 	hidden, total := r.HiddenBias.Size(), 0.0
-	err := cmp.Or(checkParameter("hidden_bias", r.HiddenBias, hidden), checkParameter("weights", r.Weights, len(r.Items), hidden),
-		checkParameter("item_bias", r.ItemBias, len(r.Items)), checkParameter("counts", r.Counts, len(r.Users)), checkParameter("rated", r.Rated, r.Rated.Shape()[0], 2))
+	err := cmp.Or(CheckParameter("hidden_bias", r.HiddenBias, hidden), CheckParameter("weights", r.Weights, len(r.Items), hidden),
+		CheckParameter("item_bias", r.ItemBias, len(r.Items)), CheckParameter("counts", r.Counts, len(r.Users)), CheckParameter("rated", r.Rated, r.Rated.Shape()[0], 2))
 	if err != nil {
 		return err
 	}

@@ -54,7 +54,8 @@ func (r *Ratings) Layer(b *graph.Builder, in gorgonia.Nodes) layers.Sparse {
 	}
 }
 
-func (r *Ratings) drawn(b *graph.Builder, _ *gorgonia.Node) *gorgonia.Node {
+// Outline implements Outlined.
+func (r *Ratings) Outline(b *graph.Builder, _ *gorgonia.Node) *gorgonia.Node {
 	var in gorgonia.Nodes
 	for i, t := range r.Batch([]Profile{nil}, nil, nil) {
 		in = append(in, b.Parameter([]string{"ratings", "items", "baseline", "counts"}[i], t))

@@ -69,9 +69,9 @@ func (r *RBM) Validate() error {
 		return errors.Errorf("the visible units (%v) do not end in a label of %d classes", r.Visible, r.Classes)
 	}
 	return cmp.Or(
-		checkParameter("weights", r.Weights, r.Visible.Size(), r.Hidden.Size()),
-		checkParameter("visible_bias", r.VisibleBias, r.Visible.Size()),
-		checkParameter("hidden_bias", r.HiddenBias, r.Hidden.Size()))
+		CheckParameter("weights", r.Weights, r.Visible.Size(), r.Hidden.Size()),
+		CheckParameter("visible_bias", r.VisibleBias, r.Visible.Size()),
+		CheckParameter("hidden_bias", r.HiddenBias, r.Hidden.Size()))
 }
 
 // Layer adds the RBM to a graph, bound to its parameters: training the layer trains the model.

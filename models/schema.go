@@ -34,15 +34,18 @@ func SchemaOf(m Model) *dataset.Schema {
 	if schema := m.About().Schema; schema != nil {
 		return schema
 	}
-	schema, a := &dataset.Schema{}, m.architecture()
-	for _, spec := range a.Layers[0] {
+	schema, a := &dataset.Schema{}, m.Architecture()
+	if len(a.Layers) == 0 {
+		return schema
+	}
+	for _, spec := range a.Layers[0].Specs() {
 		column := dataset.Column{Kind: dataset.Gaussian}
 		if spec.Kind == "bernoulli" || spec.Kind == "categorical" {
 			column.Kind = dataset.Binary
 		}
 		schema.Columns = append(schema.Columns, slices.Repeat([]dataset.Column{column}, spec.Size)...)
 	}
-	if side := int(math.Sqrt(float64(a.width()))); side >= 8 && side*side == a.width() {
+	if side := int(math.Sqrt(float64(a.Width()))); side >= 8 && side*side == a.Width() {
 		schema.ImageHeight, schema.ImageWidth = side, side
 	}
 	if m.Kind() == string(Regressor) {
@@ -64,4 +67,4 @@ func SpanOf(schema *dataset.Schema, column int) units.Span {
 }
 
 // Classes is the number of classes that the model tells apart, or 0.
-func Classes(m Model) int { return m.architecture().Classes }
+func Classes(m Model) int { return m.Architecture().Classes }

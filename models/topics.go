@@ -41,12 +41,21 @@ func (t *Topics) Kind() string { return "topics" }
 // Parameters returns those of the RBM.
 func (t *Topics) Parameters() []Parameter { return t.RBM.Parameters() }
 
-func (t *Topics) structure() []Parameter { return []Parameter{{"unigram", t.Unigram}} }
+// Constants implements WithConstants.
+func (t *Topics) Constants() []Parameter { return []Parameter{{"unigram", t.Unigram}} }
 
-func (t *Topics) architecture() architecture {
-	a := t.RBM.architecture()
+// Architecture implements Model.
+func (t *Topics) Architecture() Architecture {
+	a := t.RBM.Architecture()
 	a.Names = t.Vocabulary
 	return a
+}
+
+func init() {
+	Register("topics", func(s Stored) (*Topics, error) {
+		rbm, err := assembleRBM(s)
+		return &Topics{RBM: rbm, Vocabulary: s.Names, Unigram: s.Tensors["unigram"]}, err
+	})
 }
 
 // Validate implements Model.
@@ -54,10 +63,11 @@ func (t *Topics) Validate() error {
 	if t.RBM == nil || !slices.Equal(t.RBM.Visible.Specs(), []units.Spec{units.Multinomial(len(t.Vocabulary)).Spec()}) {
 		return errors.Errorf("a topic model needs one multinomial group for its %d words", len(t.Vocabulary))
 	}
-	return cmp.Or(t.RBM.Validate(), checkParameter("unigram", t.Unigram, len(t.Vocabulary)))
+	return cmp.Or(t.RBM.Validate(), CheckParameter("unigram", t.Unigram, len(t.Vocabulary)))
 }
 
-func (t *Topics) drawn(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+// Outline implements Outlined.
+func (t *Topics) Outline(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 	r := t.RBM.Layer(b).Replicate(x)
 	return r.SampleVisible(r.VisibleMean(r.SampleHidden(r.HiddenMean(x))))
 }

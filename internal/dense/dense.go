@@ -15,7 +15,13 @@ import (
 
 // New returns a zeroed float32 tensor.
 func New(shape ...int) *tensor.Dense {
-	return Wrap(kernel.Aligned(tensor.Shape(shape).TotalSize()), shape...)
+	return Wrap(kernel.Aligned(Elements(shape)), shape...)
+}
+
+// Elements is the number of elements of a shape. Unlike Shape.TotalSize, it is 1 for a scalar.
+func Elements(shape tensor.Shape) int {
+	rows, cols := extent(shape)
+	return rows * cols
 }
 
 // Wrap returns a new tensor header over data.

@@ -25,6 +25,9 @@ import (
 // MaxBytes is the size of the largest file that is read.
 const MaxBytes = 1 << 32
 
+// maxRank is the most axes that NumPy gives an array.
+const maxRank = 64
+
 const checksumField = "checksum"
 
 // File is the contents of a safetensors file.
@@ -59,9 +62,9 @@ func (f *File) Save(path string) error { return safefile.Write(path, f.Write) }
 func (f *File) Write(w io.Writer) error {
 	views := map[string]safetensors.TensorView{}
 	for name, t := range f.Tensors {
-		shape := make([]uint64, t.Dims())
-		for i, size := range t.Shape() {
-			shape[i] = uint64(size)
+		var shape []uint64
+		for _, size := range StoredShape(t) {
+			shape = append(shape, uint64(size))
 		}
 		var err error
 		if views[name], err = safetensors.NewTensorView(safetensors.F32, shape, littleEndian(t)); err != nil {
@@ -71,6 +74,15 @@ func (f *File) Write(w io.Writer) error {
 	fields := maps.Clone(f.Fields)
 	fields[checksumField] = checksum(fields, views)
 	return errors.WithStack(safetensors.SerializeToWriter(views, fields, w))
+}
+
+// StoredShape is the shape that a tensor has in a file. The safetensors package cannot write a scalar, so
+// that becomes a vector of one element.
+func StoredShape(t *tensor.Dense) tensor.Shape {
+	if t.Dims() == 0 {
+		return tensor.Shape{1}
+	}
+	return t.Shape()
 }
 
 // littleEndian spares a copy where it can, because a checkpoint is written when memory is fullest.
@@ -186,8 +198,8 @@ func locate(record json.RawMessage, data []byte, unclaimed uint64) (view safeten
 	if err := json.Unmarshal(record, &e); err != nil {
 		return view, errors.WithStack(err)
 	}
-	if e.DType != "F32" || len(e.Shape) < 1 || len(e.Shape) > 2 {
-		return view, errors.Errorf("it is %q of shape %v; it must be an F32 vector or matrix", e.DType, e.Shape)
+	if e.DType != "F32" || len(e.Shape) < 1 || len(e.Shape) > maxRank {
+		return view, errors.Errorf("it is %q with %d axes; it must be F32, with 1 to %d", e.DType, len(e.Shape), maxRank)
 	}
 	from, to := e.Offsets[0], e.Offsets[1]
 	if from > to || to > uint64(len(data)) || to-from > unclaimed {
