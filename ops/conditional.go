@@ -41,7 +41,7 @@ func (e *Engine) newAlternatives(s *shapes, c Clamped, weights *gorgonia.Node, v
 // weigh returns −F for row r with the variable in each of its states, less the other variables'
 // own terms. unchanged is the hidden LogPartition of the row as it stands, if a state equals it.
 func (a *alternatives) weigh(v units.Variable, in []value, r int, unchanged float64) []float64 {
-	row, bias, weights := in[0].row(r), in[1].Data, in[3]
+	row, bias, weights := in[0].row(r), biasOf(in[1], r), in[3]
 	a.logWeights = a.logWeights[:0]
 	without, on := in[2].row(r), 0
 	for i, x := range v.Of(row) {
@@ -96,7 +96,7 @@ func (e *Engine) MarginalFreeEnergy(c Clamped, weights *gorgonia.Node, v units.V
 		return nil, s.err
 	}
 	return e.perCase(s.op, rows, len(v.States)*c.Other.Size(), func(in []value, worker, r int) float64 {
-		state, bias := in[0].row(r), in[1].Data
+		state, bias := in[0].row(r), biasOf(in[1], r)
 		others := dense.Dot(state, bias) - dense.Dot(v.Of(state), v.Of(bias)) + c.Units.LogBase(state)
 		return -others - floats.LogSumExp(workers[worker].weigh(v, in, r, c.Other.LogPartition(in[2].row(r))))
 	}).apply(c.State, c.Bias, c.Input, weights)

@@ -20,7 +20,8 @@ func (e *Engine) perCase(name string, rows, workPerRow int, compute func(in []va
 
 // Clamped is one side of an RBM in a known state, with the input that this gives the other side.
 type Clamped struct {
-	// State has one case in each row, and Bias one element for each of its Units.
+	// State has one case in each row. Bias has one element for each of its Units:
+	// it is a vector for all cases, or a matrix with a row for each.
 	State, Bias *gorgonia.Node
 	Units       units.Side
 	// Input is the total input to the Other side.
@@ -30,10 +31,19 @@ type Clamped struct {
 
 func (c Clamped) check(s *shapes) (rows int) {
 	rows, _ = s.matrix("the state", c.State, anySize, c.Units.Size())
-	s.vector("the bias", c.Bias, c.Units.Size())
+	if c.hasBiasPerCase() {
+		s.matrix("the bias", c.Bias, rows, c.Units.Size())
+	} else {
+		s.vector("the bias", c.Bias, c.Units.Size())
+	}
 	s.matrix("the other side's input", c.Input, rows, c.Other.Size())
 	return rows
 }
+
+func (c Clamped) hasBiasPerCase() bool { return c.Bias != nil && len(c.Bias.Shape()) == 2 }
+
+// biasOf returns the bias of row r, from a vector or a matrix.
+func biasOf(bias value, r int) []float32 { return bias.row(min(r, bias.Rows-1)) }
 
 // FreeEnergy is −log Σ exp(−E) over the other side, as a float64 for each row:
 //
@@ -48,14 +58,18 @@ func (e *Engine) FreeEnergy(c Clamped) (*gorgonia.Node, error) {
 	}
 	o := e.perCase(s.op, rows, 4*c.Other.Size(), func(in []value, _, r int) float64 {
 		state := in[0].row(r)
-		return -dense.Dot(state, in[1].Data) - c.Units.LogBase(state) - c.Other.LogPartition(in[2].row(r))
+		return -dense.Dot(state, biasOf(in[1], r)) - c.Units.LogBase(state) - c.Other.LogPartition(in[2].row(r))
 	})
 	o.differentiable = []bool{true, true, true}
 	o.gradient = func(_ gorgonia.Nodes, _, grad *gorgonia.Node) (gorgonia.Nodes, error) {
 		var n nodes
+		biasGrad := n.keep(e.weighRows(c.State, grad, -1))
+		if !c.hasBiasPerCase() {
+			biasGrad = n.keep(e.sumRows("bias gradient", scaled{biasGrad, 1}))
+		}
 		grads := gorgonia.Nodes{
 			n.keep(e.weighRows(n.keep(e.stateSlope(c)), grad, -1)),
-			n.keep(e.sumRows("bias gradient", scaled{n.keep(e.weighRows(c.State, grad, -1)), 1})),
+			biasGrad,
 			n.keep(e.weighRows(n.keep(e.Mean(c.Input, c.Other)), grad, -1)),
 		}
 		return grads, n.err
@@ -74,7 +88,7 @@ func (e *Engine) stateSlope(c Clamped) (*gorgonia.Node, error) {
 			}
 		}
 		kernel.Scale(out, out, -1)
-		kernel.AddScaled(out, in[1].Data, 1)
+		kernel.AddScaled(out, biasOf(in[1], r), 1)
 	}).apply(c.State, c.Bias)
 }
 
@@ -101,7 +115,7 @@ func (e *Engine) Energy(c Clamped, other *gorgonia.Node) (*gorgonia.Node, error)
 	}
 	return e.perCase(s.op, rows, 4*c.Other.Size(), func(in []value, _, r int) float64 {
 		state, other := in[0].row(r), in[3].row(r)
-		return -dense.Dot(state, in[1].Data) - c.Units.LogBase(state) - dense.Dot(other, in[2].row(r)) - c.Other.LogBase(other)
+		return -dense.Dot(state, biasOf(in[1], r)) - c.Units.LogBase(state) - dense.Dot(other, in[2].row(r)) - c.Other.LogBase(other)
 	}).apply(c.State, c.Bias, c.Input, other)
 }
 

@@ -67,10 +67,14 @@ func (e *Engine) noisy(name string, rows, cols int, random *Random,
 }
 
 // Sample draws a state of the units from the distribution with the given mean. No gradient passes through it.
+// It refuses a side that does not sample from its mean: [Engine.Draw] serves any.
 func (e *Engine) Sample(mean *gorgonia.Node, side units.Side, random *Random) (*gorgonia.Node, error) {
 	s := shapes{op: "sample"}
 	rows, cols := s.matrix("the mean", mean, anySize, side.Size())
 	s.random(random)
+	if !side.SamplesFromMean() {
+		s.fail("the units (%v) cannot be sampled from their mean; use Draw on their input", side)
+	}
 	if s.err != nil {
 		return nil, s.err
 	}
@@ -89,8 +93,8 @@ func (e *Engine) Binarise(x *gorgonia.Node, side units.Side, random *Random) (*g
 	return e.noisy(s.op, rows, cols, random, func(out []float32, in []value, r int, noise units.Noise) {
 		copy(out, in[0].row(r))
 		for group, span := range side.Groups() {
-			if _, ok := group.(units.Discrete); ok {
-				group.Sample(span.Of(out), span.Of(out), noise.Skip(span.From))
+			if one := (units.Side{group}); one.IsDiscrete() && one.SamplesFromMean() {
+				one.Sample(span.Of(out), span.Of(out), noise.Skip(span.From))
 			}
 		}
 	}).apply(x)
@@ -123,7 +127,8 @@ func CheckTemperature(t float64) error {
 }
 
 // Draw samples the units given their total input, at a temperature T: p(s) ∝ exp(LogBase(s) + s·input/T).
-// The LogBase of units that are [units.Heatable] is divided by T as well.
+// The LogBase of units that are [units.Heatable] is divided by T as well. For a side that samples from
+// its mean, the result is that of Sample(Mean(input)). No gradient passes through it.
 func (e *Engine) Draw(input *gorgonia.Node, side units.Side, temperature float64, random *Random) (*gorgonia.Node, error) {
 	if err := CheckTemperature(temperature); err != nil {
 		return nil, err
@@ -133,8 +138,15 @@ func (e *Engine) Draw(input *gorgonia.Node, side units.Side, temperature float64
 	if temperature != 1 {
 		input = n.keep(e.Scale(input, 1/temperature))
 	}
-	state := n.keep(e.Sample(n.keep(e.Mean(input, side)), side, random))
-	return state, n.err
+	s := shapes{op: "draw", err: n.err}
+	rows, cols := s.matrix("the input", input, anySize, side.Size())
+	s.random(random)
+	if s.err != nil {
+		return nil, s.err
+	}
+	return e.noisy(s.op, rows, cols, random, func(out []float32, in []value, r int, noise units.Noise) {
+		side.Draw(out, in[0].row(r), noise)
+	}).apply(input)
 }
 
 // Bernoulli turns each unit on with probability σ(input/T).

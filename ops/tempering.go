@@ -49,7 +49,7 @@ func (p Path) check(s *shapes) (rows int) {
 // gain is log p*(v) at β = to, less that at β = from. in begins with the state, the bias, the input and the base.
 func (p Path) gain(in []value, r int, from, to float32, scratch []float32) float64 {
 	state := in[0].row(r)
-	gain := (float64(to) - float64(from)) * (dense.Dot(state, in[1].Data) - dense.Dot(state, in[3].Data))
+	gain := (float64(to) - float64(from)) * (dense.Dot(state, biasOf(in[1], r)) - dense.Dot(state, in[3].Data))
 	kernel.Scale(scratch, in[2].row(r), to)
 	gain += p.Other.LogPartition(scratch)
 	kernel.Scale(scratch, in[2].row(r), from)

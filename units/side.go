@@ -47,15 +47,6 @@ func (s Side) Size() (size int) {
 	return size
 }
 
-// Specs describes the groups, for [Decode].
-func (s Side) Specs() []Spec {
-	specs := make([]Spec, len(s))
-	for i, group := range s {
-		specs[i] = group.Spec()
-	}
-	return specs
-}
-
 // Validate reports a side that no layer can have.
 func (s Side) Validate() error {
 	if len(s) == 0 {
@@ -66,8 +57,16 @@ func (s Side) Validate() error {
 			return errors.Errorf("group %d is nil", i+1)
 		}
 		spec := group.Spec()
-		if spec.Size < 1 || spec.Size > MaxSize {
-			return errors.Errorf("a %s group has %d units; it must have 1 to %d", spec.Kind, spec.Size, MaxSize)
+		if err := checkSize(spec); err != nil {
+			return err
+		}
+		_, samples := group.(MeanSampler)
+		_, draws := group.(Drawer)
+		if !samples && !draws {
+			return errors.Errorf("a %s group needs a Draw or a Sample method", spec.Kind)
+		}
+		if err := validateParameters(group); err != nil {
+			return err
 		}
 		if b, ok := group.(Binomial); ok && (b.Trials < 1 || b.Trials > MaxTrials) {
 			return errors.Errorf("a binomial group has %d trials; it must have 1 to %d", b.Trials, MaxTrials)
@@ -113,10 +112,40 @@ func (s Side) Mean(mean, input []float32) {
 	}
 }
 
-// Sample draws a state from the distribution that has the given mean.
+// Draw writes a sample of p(s | input).
+func (s Side) Draw(state, input []float32, noise Noise) {
+	for group, span := range s.Groups() {
+		draw(group, span.Of(state), span.Of(input), noise.Skip(span.From))
+	}
+}
+
+func draw(group Group, state, input []float32, noise Noise) {
+	if drawer, ok := group.(Drawer); ok {
+		drawer.Draw(state, input, noise)
+		return
+	}
+	group.Mean(state, input)
+	group.(MeanSampler).Sample(state, state, noise)
+}
+
+// SamplesFromMean reports whether every group is a [MeanSampler] and none is a [Drawer].
+// Draw is then the same as Mean followed by Sample.
+func (s Side) SamplesFromMean() bool {
+	for _, group := range s {
+		_, samples := group.(MeanSampler)
+		_, draws := group.(Drawer)
+		if draws || !samples {
+			return false
+		}
+	}
+	return true
+}
+
+// Sample draws a state from the distribution that has the given mean. It is only for
+// a side that [Side.SamplesFromMean]; [Side.Draw] serves any.
 func (s Side) Sample(state, mean []float32, noise Noise) {
 	for group, span := range s.Groups() {
-		group.Sample(span.Of(state), span.Of(mean), noise.Skip(span.From))
+		group.(MeanSampler).Sample(span.Of(state), span.Of(mean), noise.Skip(span.From))
 	}
 }
 

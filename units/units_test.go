@@ -64,7 +64,7 @@ func TestGaussianSamplesHaveTheirVariance(t *testing.T) {
 	g := units.Gaussian{Size: 100_000, Sigma: 2}
 	for temperature, want := range map[float64]float64{1: 4, 0.25: 1} {
 		state, wide := make([]float32, g.Size), make([]float64, g.Size)
-		g.Heated(temperature).Sample(state, state, units.NewNoise(1, 0, 0))
+		units.Side{g.Heated(temperature)}.Sample(state, state, units.NewNoise(1, 0, 0))
 		for i, s := range state {
 			wide[i] = float64(s)
 		}
@@ -115,7 +115,7 @@ func TestCountsFollowTheirDistributions(t *testing.T) {
 	draw := func(group units.Group, mean ...float32) *tensor.Dense {
 		rows := oracle.Matrix(slices.Repeat([][]float32{mean}, 20000)...)
 		for r, row := range oracle.Rows(rows) {
-			group.Sample(row, row, units.NewNoise(1, 0, 0).Skip(r*len(row)))
+			units.Side{group}.Sample(row, row, units.NewNoise(1, 0, 0).Skip(r*len(row)))
 		}
 		return rows
 	}
