@@ -41,7 +41,7 @@ func compile(engine *ops.Engine, seed uint64, build Build, inputs []*tensor.Dens
 		}
 		wanted = append(wanted, carry.next)
 	}
-	skipUnwanted(b.graph, wanted)
+	ops.Optimise(b.graph, wanted)
 
 	program, registers, err := gorgonia.Compile(b.graph)
 	if err != nil {
@@ -81,32 +81,6 @@ func hashesDiffer(g *gorgonia.ExprGraph) bool {
 		seen[node.Hashcode()] = node
 	}
 	return true
-}
-
-// skipUnwanted spares the work of nodes that no result depends on, such as the
-// gradient with respect to the data. The machine would run them all.
-func skipUnwanted(g *gorgonia.ExprGraph, wanted gorgonia.Nodes) {
-	needed := map[*gorgonia.Node]bool{}
-	for len(wanted) > 0 {
-		node := wanted[len(wanted)-1]
-		wanted = wanted[:len(wanted)-1]
-		if !needed[node] {
-			needed[node] = true
-			wanted = append(wanted, children(node)...)
-		}
-	}
-	for _, node := range g.AllNodes() {
-		if !needed[node] {
-			ops.Skip(node)
-		}
-	}
-}
-
-func children(node *gorgonia.Node) (nodes gorgonia.Nodes) {
-	for it := node.Graph().From(node.ID()); it != nil && it.Next(); {
-		nodes = append(nodes, it.Node().(*gorgonia.Node))
-	}
-	return nodes
 }
 
 func (c *compiled) run(inputs []*tensor.Dense) ([]*tensor.Dense, error) {

@@ -6,6 +6,8 @@ import (
 
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
+
+	"github.com/deepbelief/deepbelief/ops"
 )
 
 // Draw returns g in Graphviz's DOT language, with data flowing down the page. Unlike
@@ -21,7 +23,7 @@ func Draw(g *gorgonia.ExprGraph) string {
 			name, fill = node.Op().String(), "white"
 		}
 		fmt.Fprintf(&dot, "\tn%d [label=\"%s\\n%v\", fillcolor=%s];\n", i, escapeLabel(name), node.Shape(), fill)
-		for _, child := range children(node) {
+		for _, child := range ops.InputsOf(node) {
 			fmt.Fprintf(&dot, "\tn%d -> n%d;\n", index[child], i)
 		}
 	}

@@ -38,8 +38,9 @@ func NewProgram(engine *ops.Engine, seed uint64, build Build) *Program {
 	return &Program{engine: engine, seed: seed, build: build, bySize: map[sizes]*compiled{}}
 }
 
-// NewQuestion is NewProgram on a float32 engine of its own, so that it can run beside any other.
-func NewQuestion(seed uint64, build Build) (*Program, error) {
+// NewFrozenProgram is NewProgram for weights that stay as they are from run to run, so that they are packed
+// only once. It has a float32 engine of its own, and so can run beside any other Program.
+func NewFrozenProgram(seed uint64, build Build) (*Program, error) {
 	engine, err := ops.NewEngine(ops.Config{})
 	if err != nil {
 		return nil, err

@@ -38,7 +38,7 @@ func (m *Boltzmann) Settle(ctx context.Context, a Annealing) (*tensor.Dense, err
 		return nil, err
 	}
 	// The schedule is the first input, so a graph is compiled for each length of piece.
-	program, err := graph.NewQuestion(a.Seed, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
+	program, err := graph.NewFrozenProgram(a.Seed, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
 		var known *gorgonia.Node
 		if a.Clamp != nil {
 			known = b.Parameter("clamp", a.Clamp)
@@ -111,7 +111,7 @@ func (m *Boltzmann) Complete(ctx context.Context, rows *tensor.Dense) (*tensor.D
 	}
 	hot, _ := m.Scale()
 	schedule := dense.Narrowed(Geometric(max(2, hot), 1, 200))
-	program, err := graph.NewQuestion(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
+	program, err := graph.NewFrozenProgram(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
 		b.Random.Shared = true
 		known := b.Keep(b.Ops.Repeat(m.WithHidden(b, in[0]), ops.Replicas))
 		return gorgonia.Nodes{b.Keep(b.Ops.Sweep(m.Layer(b), known, known, b.Parameter("temperatures", schedule), ops.Gibbs, b.Random))}

@@ -19,7 +19,7 @@ func ask(rows *tensor.Dense, side units.Side, question func(*graph.Builder, *gor
 
 // compute is ask for rows that are already checked.
 func compute(rows *tensor.Dense, question func(*graph.Builder, *gorgonia.Node) *gorgonia.Node) (*tensor.Dense, error) {
-	program, err := graph.NewQuestion(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
+	program, err := graph.NewFrozenProgram(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
 		return gorgonia.Nodes{question(b, in[0])}
 	})
 	if err != nil {

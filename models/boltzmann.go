@@ -90,7 +90,7 @@ func NewHopfield(patterns *tensor.Dense) (*Boltzmann, error) {
 	if patterns, err = m.CheckStates(patterns, m.Size(), false); err != nil {
 		return nil, err
 	}
-	program, err := graph.NewQuestion(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
+	program, err := graph.NewFrozenProgram(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
 		return gorgonia.Nodes{b.Keep(b.Ops.Coactivation(m.Layer(b), in[0]))}
 	})
 	if err != nil {

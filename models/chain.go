@@ -47,7 +47,7 @@ func (r *RBM) NewChain(start *tensor.Dense, g Gibbs) (*Chain, error) {
 		}
 	}
 	c.mean = dense.Clone(c.state)
-	c.program, err = graph.NewQuestion(g.Seed, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
+	c.program, err = graph.NewFrozenProgram(g.Seed, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
 		state := b.Parameter("state", c.state)
 		next, mean := r.Layer(b).Gibbs(state, g.Temperature)
 		if g.Clamp != nil {

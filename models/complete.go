@@ -44,7 +44,7 @@ func (d *DBN) Complete(ctx context.Context, rows *tensor.Dense) (*tensor.Dense, 
 			partial = append(partial, row)
 		}
 	}
-	program, err := graph.NewQuestion(0, d.refill)
+	program, err := graph.NewFrozenProgram(0, d.refill)
 	if err != nil {
 		return nil, err
 	}

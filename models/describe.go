@@ -30,7 +30,7 @@ func Draw(m Model) (string, error) {
 	if !ok {
 		return "", errors.Errorf("a model of kind %s has no graph to draw", m.Kind())
 	}
-	program, err := graph.NewQuestion(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
+	program, err := graph.NewFrozenProgram(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
 		return gorgonia.Nodes{outlined.Outline(b, in[0])}
 	})
 	if err != nil {

@@ -96,7 +96,7 @@ func (d *DBN) start(ctx context.Context, g Generation) (*tensor.Dense, error) {
 
 // annealed brings in the weights little by little, so that chains find the modes more nearly in their true shares.
 func (r *RBM) annealed(ctx context.Context, state *tensor.Dense, g Generation) (*tensor.Dense, error) {
-	program, err := graph.NewQuestion(g.Seed^startStream, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
+	program, err := graph.NewFrozenProgram(g.Seed^startStream, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
 		v, t := b.Parameter("state", state), layers.Tempered{RBM: r.Layer(b), Beta: in[0], Base: b.Parameter("visible bias", r.VisibleBias)}
 		b.Carry(v, t.SampleVisible(t.VisibleMean(t.SampleHidden(t.HiddenMean(v)))))
 		return nil
@@ -147,7 +147,7 @@ func (d *DBN) downPass(chain *Chain, g Generation) (*tensor.Dense, error) {
 	if g.Means && len(d.Generative) == 0 {
 		memory = chain.mean
 	}
-	program, err := graph.NewQuestion(^g.Seed, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
+	program, err := graph.NewFrozenProgram(^g.Seed, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
 		x := d.Top.Memory(b).Features(in[0])
 		for i, layer := range d.Down(b) {
 			if g.Means && i == len(d.Generative)-1 {

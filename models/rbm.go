@@ -126,7 +126,7 @@ func (r *RBM) Energy(v, h *tensor.Dense) ([]float64, error) {
 	if v.Shape()[0] != h.Shape()[0] {
 		return nil, errors.Errorf("there are %d visible states and %d hidden states", v.Shape()[0], h.Shape()[0])
 	}
-	program, err := graph.NewQuestion(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
+	program, err := graph.NewFrozenProgram(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
 		return gorgonia.Nodes{r.Layer(b).Energy(in[0], in[1])}
 	})
 	if err != nil {

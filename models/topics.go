@@ -97,7 +97,7 @@ func Spread(row []float32, counts []dataset.Count) {
 
 // eachAnswer gives a row of results for each document. Only a batch of them is dense at a time.
 func (t *Topics) eachAnswer(documents [][]dataset.Count, question func(*graph.Builder, *gorgonia.Node) *gorgonia.Node, use func(d int, answer []float32)) error {
-	program, err := graph.NewQuestion(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes { return gorgonia.Nodes{question(b, in[0])} })
+	program, err := graph.NewFrozenProgram(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes { return gorgonia.Nodes{question(b, in[0])} })
 	if err != nil {
 		return err
 	}

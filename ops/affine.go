@@ -15,7 +15,7 @@ type Map struct {
 	Transposed bool
 	// Bias has one element for each output. It may be nil.
 	Bias *gorgonia.Node
-	// Units, if any, turn the result into their mean.
+	// Units, if any, turn the result into their mean. In a graph.Program, a separate Mean is as fast.
 	Units units.Side
 }
 
@@ -40,31 +40,57 @@ func (e *Engine) Affine(x *gorgonia.Node, m Map) (*gorgonia.Node, error) {
 		return nil, s.err
 	}
 
-	// Leading binary units get their sigmoid as each block leaves the product.
-	logistic, rest := 0, m.Units
-	if len(rest) > 0 {
-		if first, ok := rest[0].(units.Bernoulli); ok {
-			logistic, rest = int(first), rest[1:]
+	o := &op{name: m.name(), shape: tensor.Shape{rows, cols}, differentiable: []bool{true, true, true}}
+	o.product = &product{engine: e, transposed: m.Transposed, units: m.Units, writer: o}
+	o.run = func(_ value, in []value) {
+		x, weights := in[0], in[1]
+		var bias []float32
+		if m.Bias != nil {
+			bias = in[2].Data
 		}
-	}
-	var right kernel.Right
-	o := op{name: m.name(), shape: tensor.Shape{rows, cols}, differentiable: []bool{true, true, true}}
-	o.run = func(out value, in []value) {
-		finish := kernel.Finish{Logistic: logistic}
-		if len(in) > 2 {
-			finish.Bias = in[2].Data
-		}
-		weights := e.pack(in[1].Matrix, m.Transposed, &right)
-		e.machine.PackLeft(&e.left, in[0].Matrix, false)
-		e.machine.Multiply(out.Matrix, &e.left, weights, finish)
-		if len(rest) > 0 {
-			e.eachRow(rows, cols-logistic, func(_, r int) { rest.Mean(out.row(r)[logistic:], out.row(r)[logistic:]) })
-		}
+		o.product.run(x.Matrix, weights.Matrix, bias)
 	}
 	o.gradient = func(in gorgonia.Nodes, out, grad *gorgonia.Node) (gorgonia.Nodes, error) {
-		return e.affineGradient(m, in[0], out, grad)
+		given := m
+		given.Weights = in[1]
+		return e.affineGradient(given, in[0], out, grad)
 	}
 	return o.apply(inputs...)
+}
+
+// product is the work of an Affine, to which Optimise may add that of its readers.
+type product struct {
+	engine     *Engine
+	transposed bool
+	units      units.Side   // whose mean is taken, if any
+	writer     *op          // whose result it fills: the Affine, or a Mean that was fused with it
+	packed     kernel.Right // for weights that the engine keeps no copy of
+}
+
+func (p *product) run(x, weights kernel.Matrix, bias []float32) {
+	e, out := p.engine, p.writer.result()
+	logistic, rest := leadingBinary(p.units)
+	right := e.pack(weights, p.transposed, &p.packed)
+	e.machine.PackLeft(&e.left, x, false)
+	e.machine.Multiply(out.Matrix, &e.left, right, kernel.Finish{Bias: bias, Logistic: logistic})
+	if len(rest) > 0 {
+		e.eachRow(out.Rows, out.Cols-logistic, func(_, r int) {
+			input := out.row(r)[logistic:]
+			rest.Mean(input, input)
+		})
+	}
+}
+
+// leadingBinary splits off the units that get their sigmoid as each block leaves the product.
+func leadingBinary(side units.Side) (count int, rest units.Side) {
+	if len(side) == 0 {
+		return 0, nil
+	}
+	first, ok := side[0].(units.Bernoulli)
+	if !ok {
+		return 0, side
+	}
+	return int(first), side[1:]
 }
 
 func (m Map) name() string {
@@ -86,13 +112,13 @@ func (e *Engine) affineGradient(m Map, x, out, grad *gorgonia.Node) (gorgonia.No
 	if m.Units != nil {
 		grad = n.keep(e.meanBackward(grad, out, m.Units))
 	}
-	product := outer{x, grad, 1}
+	weightGrad := outer{x, grad, 1}
 	if m.Transposed {
-		product = outer{grad, x, 1}
+		weightGrad = outer{grad, x, 1}
 	}
 	grads := gorgonia.Nodes{
 		n.keep(e.Affine(grad, Map{Weights: m.Weights, Transposed: !m.Transposed})),
-		n.keep(e.sumOuters("weight gradient", product)),
+		n.keep(e.sumOuters("weight gradient", weightGrad)),
 	}
 	if m.Bias != nil {
 		grads = append(grads, n.keep(e.sumRows("bias gradient", scaled{grad, 1})))

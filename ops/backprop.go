@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
 
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/internal/kernel"
@@ -28,7 +27,8 @@ func (e *Engine) CrossEntropy(input, target *gorgonia.Node, side units.Side) (*g
 		return side.LogPartition(in[0].row(r)) - dense.Dot(in[1].row(r), in[0].row(r)) - side.LogBase(in[1].row(r))
 	})
 	o.differentiable = []bool{true}
-	o.gradient = func(_ gorgonia.Nodes, _, grad *gorgonia.Node) (gorgonia.Nodes, error) {
+	o.gradient = func(in gorgonia.Nodes, _, grad *gorgonia.Node) (gorgonia.Nodes, error) {
+		input, target := in[0], in[1]
 		var n nodes
 		miss := n.keep(e.AddScaled(n.keep(e.Mean(input, side)), target, -1))
 		grads := gorgonia.Nodes{n.keep(e.weighRows(miss, grad, 1)), nil}
@@ -87,7 +87,8 @@ func (e *Engine) masked(x, mask *gorgonia.Node) (*gorgonia.Node, error) {
 		}
 	})
 	o.differentiable = []bool{true}
-	o.gradient = func(_ gorgonia.Nodes, _, grad *gorgonia.Node) (gorgonia.Nodes, error) {
+	o.gradient = func(in gorgonia.Nodes, _, grad *gorgonia.Node) (gorgonia.Nodes, error) {
+		mask := in[1]
 		inputGrad, err := e.masked(grad, mask)
 		return gorgonia.Nodes{inputGrad, nil}, err
 	}
@@ -110,23 +111,4 @@ func (e *Engine) StraightThrough(state, mean *gorgonia.Node) (*gorgonia.Node, er
 		return gorgonia.Nodes{nil, meanGrad}, err
 	}
 	return o.apply(state, mean)
-}
-
-// Float32 rounds a float64 vector, such as a free energy, so that it can join a float32 cost. It is differentiable.
-func (e *Engine) Float32(x *gorgonia.Node) (*gorgonia.Node, error) {
-	s := shapes{op: "to float32"}
-	if !s.want("the input", x, tensor.Float64, anySize) {
-		return nil, s.err
-	}
-	o := op{name: s.op, shape: x.Shape().Clone(), differentiable: []bool{true}}
-	o.run = func(out value, in []value) {
-		for i := range out.Data {
-			out.Data[i] = float32(in[0].wide[i])
-		}
-	}
-	o.gradient = func(_ gorgonia.Nodes, _, grad *gorgonia.Node) (gorgonia.Nodes, error) {
-		wide, err := e.perCase("to float64", o.shape[0], 1, func(in []value, _, r int) float64 { return float64(in[0].Data[r]) }).apply(grad)
-		return gorgonia.Nodes{wide}, err
-	}
-	return o.apply(x)
 }

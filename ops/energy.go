@@ -61,7 +61,9 @@ func (e *Engine) FreeEnergy(c Clamped) (*gorgonia.Node, error) {
 		return -dense.Dot(state, biasOf(in[1], r)) - c.Units.LogBase(state) - c.Other.LogPartition(in[2].row(r))
 	})
 	o.differentiable = []bool{true, true, true}
-	o.gradient = func(_ gorgonia.Nodes, _, grad *gorgonia.Node) (gorgonia.Nodes, error) {
+	o.gradient = func(in gorgonia.Nodes, _, grad *gorgonia.Node) (gorgonia.Nodes, error) {
+		c := c
+		c.State, c.Bias, c.Input = in[0], in[1], in[2]
 		var n nodes
 		biasGrad := n.keep(e.weighRows(c.State, grad, -1))
 		if !c.hasBiasPerCase() {

@@ -80,6 +80,9 @@ func NewEngine(c Config) (*Engine, error) {
 // Precision is Float32 or BFloat16.
 func (e *Engine) Precision() Precision { return e.precision }
 
+// Threads is the number of threads.
+func (e *Engine) Threads() int { return e.machine.Threads() }
+
 // Kernel names the instruction set in use.
 func (e *Engine) Kernel() string { return kernel.Active().Name() }
 

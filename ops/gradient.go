@@ -38,6 +38,7 @@ func (e *Engine) Gradient(parameter *tensor.Dense, node *gorgonia.Node) (*Gradie
 	if o, ok := node.Op().(*op); ok && o.factors != nil && node.Graph().To(node.ID()).Len() == 0 {
 		g.factors = o.factors
 		g.factors.deferred = true
+		o.unstored = true
 	}
 	return g, nil
 }

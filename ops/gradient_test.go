@@ -39,7 +39,7 @@ var differentiable = map[string]struct {
 		return b.Ops.Columns(in[0], units.Span{From: 1, To: 3})
 	}},
 	"cross-entropy": {[][]int{{3, 4}}, func(b *graph.Builder, in gorgonia.Nodes) (*gorgonia.Node, error) {
-		return b.Ops.Float32(b.Keep(b.Ops.CrossEntropy(in[0], b.Parameter("target", oracle.Coins(1, 0.5, 3, 4)), mixed)))
+		return b.Ops.Cast(b.Keep(b.Ops.CrossEntropy(in[0], b.Parameter("target", oracle.Coins(1, 0.5, 3, 4)), mixed)), tensor.Float32)
 	}},
 	"dropout": {[][]int{{3, 4}}, func(b *graph.Builder, in gorgonia.Nodes) (*gorgonia.Node, error) {
 		return b.Ops.Dropout(in[0], 0.3, b.Random)

@@ -24,6 +24,7 @@ func (e *Engine) Mean(input *gorgonia.Node, side units.Side) (*gorgonia.Node, er
 		return nil, s.err
 	}
 	o := e.rowwise(s.op, rows, cols, func(out []float32, in []value, r int) { side.Mean(out, in[0].row(r)) })
+	o.meanOf = side
 	o.differentiable = []bool{true}
 	o.gradient = func(_ gorgonia.Nodes, out, grad *gorgonia.Node) (gorgonia.Nodes, error) {
 		inputGrad, err := e.meanBackward(grad, out, side)

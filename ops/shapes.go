@@ -28,6 +28,15 @@ func (s *shapes) vector(role string, n *gorgonia.Node, length int) {
 	s.want(role, n, tensor.Float32, length)
 }
 
+// floats wants a float32 or float64 node of any shape.
+func (s *shapes) floats(role string, n *gorgonia.Node) {
+	if n == nil {
+		s.fail("%s is nil", role)
+	} else if !isFloat(n.Dtype()) {
+		s.fail("%s holds %v; it must hold float32 or float64", role, n.Dtype())
+	}
+}
+
 func (s *shapes) random(r *Random) {
 	if r == nil {
 		s.fail("the source of random numbers is nil")
@@ -36,7 +45,8 @@ func (s *shapes) random(r *Random) {
 
 // perRow wants a column with a number for each row, or with one for all.
 func (s *shapes) perRow(role string, n *gorgonia.Node, rows int) {
-	if got, _ := s.matrix(role, n, anySize, 1); got != 1 {
+	got, _ := s.matrix(role, n, anySize, 1)
+	if got != 1 {
 		s.matrix(role, n, rows, 1)
 	}
 }
@@ -52,13 +62,14 @@ func (s *shapes) want(role string, n *gorgonia.Node, dtype tensor.Dtype, sizes .
 	case s.err != nil:
 	case n == nil:
 		s.fail("%s is nil", role)
-	case n.Dtype() != dtype:
+	case n.Dtype() != dtype && n.Dtype() != tensor.Float64: // a float64 input can be read as either
 		s.fail("%s holds %v; it must hold %v", role, n.Dtype(), dtype)
 	case len(n.Shape()) != len(sizes):
 		s.fail("%s has shape %v; it must have %d axes", role, n.Shape(), len(sizes))
 	default:
 		for axis, size := range sizes {
-			if got := n.Shape()[axis]; got < 1 || size != anySize && got != size {
+			got := n.Shape()[axis]
+			if got < 1 || size != anySize && got != size {
 				s.fail("%s has shape %v; axis %d must have length %d", role, n.Shape(), axis, max(size, 1))
 			}
 		}

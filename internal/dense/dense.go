@@ -129,17 +129,30 @@ func Plain(t *tensor.Dense) (*tensor.Dense, error) {
 	}
 	switch t.Dtype() {
 	case tensor.Float32:
-		return gather(t, t.Float32s()), nil
+		out := New(t.Shape()...)
+		gather(out.Float32s(), t, t.Float32s())
+		return out, nil
 	case tensor.Float64:
-		return gather(t, t.Float64s()), nil
+		out := New(t.Shape()...)
+		gather(out.Float32s(), t, t.Float64s())
+		return out, nil
 	}
 	return nil, errors.Errorf("the tensor holds %v; it must hold float32 or float64", t.Dtype())
 }
 
-func gather[T float32 | float64](t *tensor.Dense, source []T) *tensor.Dense {
+// Float64s returns the elements of a float64 tensor row by row. It copies them only if they lie otherwise.
+func Float64s(t *tensor.Dense) []float64 {
+	if !t.RequiresIterator() && !t.DataOrder().IsColMajor() {
+		return t.Float64s()[:t.Size()]
+	}
+	data := make([]float64, t.Size())
+	gather(data, t, t.Float64s())
+	return data
+}
+
+// gather copies the elements of t, which lie in source, to data, row by row.
+func gather[To, From float32 | float64](data []To, t *tensor.Dense, source []From) {
 	shape, strides := t.Shape(), t.Strides()
-	out := New(shape...)
-	data := out.Float32s()
 	for i := range data {
 		offset, rest := 0, i
 		for axis := len(shape) - 1; axis >= 0; axis-- {
@@ -149,9 +162,8 @@ func gather[T float32 | float64](t *tensor.Dense, source []T) *tensor.Dense {
 				rest /= shape[axis]
 			}
 		}
-		data[i] = float32(source[offset])
+		data[i] = To(source[offset])
 	}
-	return out
 }
 
 // Matrix returns t as a plain matrix with one case in each row. A vector is one

@@ -101,7 +101,7 @@ func (a *annealer) anneal(ctx context.Context, steps int) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	program, err := graph.NewQuestion(a.seed, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
+	program, err := graph.NewFrozenProgram(a.seed, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
 		v, t := b.Parameter("state", state), layers.Tempered{RBM: a.rbm.Layer(b), Beta: in[1], Base: b.Parameter("base", a.base)}
 		path := t.Path(v)
 		b.Carry(v, t.SampleVisible(t.VisibleMean(t.SampleHidden(t.HiddenMeanOf(path.Input)))))

@@ -47,7 +47,7 @@ func Bound(ctx context.Context, dbn *models.DBN, rows *tensor.Dense, samples int
 	if bounds.Estimate, err = LogZ(ctx, dbn.Top, tops, s); err != nil {
 		return nil, err
 	}
-	program, err := graph.NewQuestion(s.Seed+2, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes { return gorgonia.Nodes{cost(b, dbn, in[0])} })
+	program, err := graph.NewFrozenProgram(s.Seed+2, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes { return gorgonia.Nodes{cost(b, dbn, in[0])} })
 	if err != nil {
 		return nil, err
 	}

@@ -66,7 +66,7 @@ func enumerate(ctx context.Context, rbm *models.RBM) (logZ float64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	program, err := graph.NewQuestion(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
+	program, err := graph.NewFrozenProgram(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
 		return gorgonia.Nodes{rbm.Layer(b).FreeEnergy(in[0])}
 	})
 	if err != nil {

@@ -135,7 +135,7 @@ func gaussians(side units.Side) (columns []int, sigmas []float64) {
 
 // mapRows computes one node for each row of the inputs.
 func mapRows(seed uint64, build func(b *graph.Builder, in gorgonia.Nodes) *gorgonia.Node, inputs ...*tensor.Dense) (*tensor.Dense, error) {
-	program, err := graph.NewQuestion(seed, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes { return gorgonia.Nodes{build(b, in)} })
+	program, err := graph.NewFrozenProgram(seed, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes { return gorgonia.Nodes{build(b, in)} })
 	if err != nil {
 		return nil, err
 	}

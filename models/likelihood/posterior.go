@@ -83,7 +83,7 @@ func conditionals(dbn *models.DBN, layer int, rows *tensor.Dense) (given [][]flo
 	if err != nil {
 		return nil, err
 	}
-	program, err := graph.NewQuestion(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
+	program, err := graph.NewFrozenProgram(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
 		return gorgonia.Nodes{dbn.Generative[layer].Layer(b).Surprise(in[0], in[1])}
 	})
 	if err != nil {
