@@ -57,17 +57,3 @@ func FuzzDocuments(f *testing.F) {
 		}
 	})
 }
-
-func FuzzProblem(f *testing.F) {
-	f.Add("3 2\n1 2 1.5\n3 3 -1\n", uint8(0))
-	f.Add("0,1,2\n", uint8(2))
-	f.Fuzz(func(t *testing.T, content string, format uint8) {
-		if p, err := parseProblem(strings.NewReader(content), []ProblemFormat{Gset, Ising, QUBO}[format%3]); err == nil {
-			for _, term := range p.Terms {
-				if min(term.I, term.J) < 0 || max(term.I, term.J) >= p.Size {
-					t.Fatalf("accepted %v among %d variables", term, p.Size)
-				}
-			}
-		}
-	})
-}

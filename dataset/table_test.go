@@ -104,19 +104,3 @@ func TestDocuments(t *testing.T) {
 		fails(t, err, message)
 	}
 }
-
-func TestProblems(t *testing.T) {
-	want := []Term{{0, 1, 1.5}, {2, 2, -1}}
-	for _, text := range []string{"3 2\n1 2 1.5\n3 3 -1\n", "i,j,value\r\n0,1,1.5\r\n\r\n2,2,-1", "# note\n1;2;1,5\n3;3;-1\n", "1\t2\t1,5\n3\t3\t-1", "1, 2, 1.5\n3, 3, -1"} {
-		p := must(parseProblem(strings.NewReader(text), Ising))
-		equal(t, text, p.Terms, want)
-		equal(t, "energy", p.Energy([]float32{1, -1, -1}), -0.5)
-	}
-	for text, message := range map[string]string{
-		"2 1\n1 3 1": "line 2: index 3", "2 1\n0 1 1": "line 2: index 0", "2 1\n1 2 x": `line 2: "x"`, "2 2\n1 2 1": "line 1: promises 2 edges, but 1",
-		"1 2 1": "nodes edges", "2 1\n1 2": "line 2: has 2 values", "99999999999 1": "line 1", "": "no lines",
-	} {
-		_, err := parseProblem(strings.NewReader(text), Gset)
-		fails(t, err, message)
-	}
-}

@@ -12,6 +12,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/deepbelief/deepbelief/dataset"
+	"github.com/deepbelief/deepbelief/dataset/problems"
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/internal/oracle"
 	"github.com/deepbelief/deepbelief/models"
@@ -155,7 +156,7 @@ func plainMetropolis(p *dataset.Problem, schedule []float64, reads int, seed uin
 func TestScheduleFollowsTheProblemsScale(t *testing.T) {
 	p := &dataset.Problem{Format: dataset.Ising, Size: 100}
 	for i := range 100 {
-		p.Terms = append(p.Terms, dataset.Term{I: i, J: i, Value: 0.001 * float64(1-i%2*2)})
+		p.Terms = append(p.Terms, problems.Term{I: i, J: i, Value: 0.001 * float64(1-i%2*2)})
 	}
 	m := oracle.Must(models.FromProblem(p))
 	hot, cold := m.Scale()

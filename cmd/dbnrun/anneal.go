@@ -11,6 +11,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/deepbelief/deepbelief/dataset"
+	"github.com/deepbelief/deepbelief/dataset/problems"
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/ops"
@@ -18,17 +19,17 @@ import (
 )
 
 type annealCommand struct {
-	Problem      string                `arg:"" help:"A file of lines \"i j value\"."`
-	Format       dataset.ProblemFormat `required:"" enum:"gset,ising,qubo" placeholder:"NAME" help:"gset, ising or qubo."`
-	Sweeps       *int                  `placeholder:"N" help:"Sweeps in the schedule (default: a few seconds' worth). Ten at temperature 0 follow."`
-	Reads        *int                  `placeholder:"N" help:"Independent runs, of which the best is given (default: 128)."`
-	Rule         ops.UpdateRule        `enum:"metropolis,gibbs" default:"metropolis" help:"How a unit flips: metropolis or gibbs."`
-	Schedule     string                `enum:"geometric,linear" default:"geometric" help:"How the temperature falls: geometric or linear."`
-	Hot          *float64              `xor:"hot" placeholder:"T" help:"The first temperature (default: from the problem's scale)."`
-	Cold         *float64              `xor:"cold" placeholder:"T" help:"The last temperature (default: from the problem's scale)."`
-	Temperatures []float64             `xor:"hot,cold" placeholder:"T,T" help:"Your own schedule. Each temperature holds for an equal share of the sweeps."`
-	Plot         string                `placeholder:"FILE.png" help:"Draw the energy and the temperature."`
-	Seed         uint64                `default:"1" help:"Seed of the random numbers."`
+	Problem      string          `arg:"" help:"A file of lines \"i j value\"."`
+	Format       problems.Format `placeholder:"NAME" help:"gset, ising, qubo, biqmac or matrix (default: what the file declares)."`
+	Sweeps       *int            `placeholder:"N" help:"Sweeps in the schedule (default: a few seconds' worth). Ten at temperature 0 follow."`
+	Reads        *int            `placeholder:"N" help:"Independent runs, of which the best is given (default: 128)."`
+	Rule         ops.UpdateRule  `enum:"metropolis,gibbs" default:"metropolis" help:"How a unit flips: metropolis or gibbs."`
+	Schedule     string          `enum:"geometric,linear" default:"geometric" help:"How the temperature falls: geometric or linear."`
+	Hot          *float64        `xor:"hot" placeholder:"T" help:"The first temperature (default: from the problem's scale)."`
+	Cold         *float64        `xor:"cold" placeholder:"T" help:"The last temperature (default: from the problem's scale)."`
+	Temperatures []float64       `xor:"hot,cold" placeholder:"T,T" help:"Your own schedule. Each temperature holds for an equal share of the sweeps."`
+	Plot         string          `placeholder:"FILE.png" help:"Draw the energy and the temperature."`
+	Seed         uint64          `default:"1" help:"Seed of the random numbers."`
 }
 
 func (annealCommand) Help() string {
