@@ -18,6 +18,8 @@ type Options struct {
 	// Kinds declares single columns, by name or number from 1, and Ignore leaves columns out. Only [Infer] uses them.
 	Kinds  map[string]Kind
 	Ignore []string
+	// Dates makes columns of dates Gaussian, as days since 1970. Otherwise they are left out. Only [Infer] uses it.
+	Dates bool
 	// Sigma, unless 0, is the schema's.
 	Sigma float64
 	// Asked lists indices into the schema's Columns that a later file need not have. They are encoded as blank.

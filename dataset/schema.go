@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/pkg/errors"
+
+	"github.com/deepbelief/deepbelief/dataset/cell"
 )
 
 // Kind says which type of unit a column becomes.
@@ -38,6 +40,8 @@ type Column struct {
 	// Low and High, unless equal, are the range of the training values. Decoded values are kept within it.
 	Low  float64 `json:"low,omitempty"`
 	High float64 `json:"high,omitempty"`
+	// Spelling is how the training file wrote the numbers or dates.
+	Spelling cell.Spelling `json:"spelling,omitzero"`
 }
 
 // Width is the number of units that hold the column.

@@ -1,0 +1,119 @@
+package array
+
+import (
+	"bufio"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/pkg/errors"
+	"gorgonia.org/tensor"
+)
+
+const npyMagic = "\x93NUMPY"
+
+var (
+	npyDtype   = regexp.MustCompile(`['"]descr['"]\s*:\s*['"]([<>|=]?)([^'"]*)['"]`)
+	npyFortran = regexp.MustCompile(`['"]fortran_order['"]\s*:\s*(True|False)`)
+	npyShape   = regexp.MustCompile(`['"]shape['"]\s*:\s*\(([\d\s,L]{0,400})\)`)
+	digits     = regexp.MustCompile(`\d+`)
+)
+
+// openNPY parses the header itself, because npyio allocates the length that a header claims and
+// panics on a damaged one.
+func openNPY(r io.Reader) (*Reader, error) {
+	var start struct {
+		Magic        [len(npyMagic)]byte
+		Major, Minor uint8
+		Length       uint16
+	}
+	if err := readHeader(r, binary.LittleEndian, &start); err != nil {
+		return nil, err
+	}
+	if string(start.Magic[:]) != npyMagic || start.Major < 1 || start.Major > 3 {
+		return nil, errors.New("is not a .npy array of version 1 to 3")
+	}
+	if start.Major > 1 {
+		var high uint16 // later versions have a 32-bit length
+		if err := readHeader(r, binary.LittleEndian, &high); err != nil {
+			return nil, err
+		}
+		if high != 0 {
+			return nil, errors.Errorf("its .npy header is past the limit of %d bytes", math.MaxUint16)
+		}
+	}
+	text := make([]byte, start.Length)
+	if err := readHeader(r, binary.LittleEndian, text); err != nil {
+		return nil, err
+	}
+	dtype, fortran, shape := npyDtype.FindSubmatch(text), npyFortran.FindSubmatch(text), npyShape.FindSubmatch(text)
+	if dtype == nil || fortran == nil || shape == nil {
+		return nil, errors.Errorf("its .npy header %.60q is damaged or describes records, want an array of numbers", text)
+	}
+	h := header{Dtype: string(dtype[2]), order: binary.LittleEndian, fortran: string(fortran[1]) == "True"}
+	if string(dtype[1]) == ">" {
+		h.order = binary.BigEndian
+	}
+	for _, size := range digits.FindAll(shape[1], -1) {
+		n, _ := strconv.Atoi(string(size)) // an overflow gives the largest int, which is past the limits
+		h.Shape = append(h.Shape, n)
+	}
+	return newReader(h, r)
+}
+
+// WriteNPY writes a float32, float64 or int tensor in NumPy's format, in C order.
+func WriteNPY(w io.Writer, t *tensor.Dense) error {
+	if t == nil {
+		return errors.New("cannot write a nil tensor")
+	}
+	out := bufio.NewWriter(w) // keeps its first error for Flush
+	le := binary.LittleEndian
+	switch t.Dtype() {
+	case tensor.Float32:
+		writeArray(out, "<f4", t, t.Float32s(), func(b []byte, v float32) []byte { return le.AppendUint32(b, math.Float32bits(v)) })
+	case tensor.Float64:
+		writeArray(out, "<f8", t, t.Float64s(), func(b []byte, v float64) []byte { return le.AppendUint64(b, math.Float64bits(v)) })
+	case tensor.Int:
+		writeArray(out, "<i8", t, t.Ints(), func(b []byte, v int) []byte { return le.AppendUint64(b, uint64(v)) })
+	default:
+		return errors.Errorf("cannot write a tensor of %v, want float32, float64 or int", t.Dtype())
+	}
+	return errors.Wrap(out.Flush(), "writing .npy")
+}
+
+func writeArray[T any](out *bufio.Writer, dtype string, t *tensor.Dense, backing []T, encode func([]byte, T) []byte) {
+	shape := ""
+	for _, n := range t.Shape() {
+		shape += fmt.Sprintf("%d, ", n)
+	}
+	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': False, 'shape': (%s), }", dtype, shape)
+	const prefixBytes, alignment = len(npyMagic) + 4, 64
+	header += strings.Repeat(" ", alignment-1-(prefixBytes+len(header))%alignment) + "\n"
+	_, _ = out.Write(binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(len(header))))
+	_, _ = out.WriteString(header)
+	for _, v := range RowMajor(t, backing) {
+		_, _ = out.Write(encode(out.AvailableBuffer(), v))
+	}
+}
+
+// RowMajor returns t's elements in C order. The backing of a view or a transpose has another order.
+func RowMajor[T any](t *tensor.Dense, backing []T) []T {
+	shape, strides := t.Shape(), t.Strides()
+	if len(strides) != len(shape) || !t.IsMaterializable() && t.DataOrder().IsRowMajor() {
+		return backing
+	}
+	elements := make([]T, shape.TotalSize())
+	for i := range elements {
+		at, rest := 0, i
+		for axis := len(shape) - 1; axis >= 0; axis-- {
+			at += rest % shape[axis] * strides[axis]
+			rest /= shape[axis]
+		}
+		elements[i] = backing[at]
+	}
+	return elements
+}
