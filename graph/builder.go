@@ -2,7 +2,7 @@ package graph
 
 import (
 	"fmt"
-	"sync"
+	"slices"
 
 	"github.com/pkg/errors"
 	"gorgonia.org/gorgonia"
@@ -21,15 +21,14 @@ type Builder struct {
 
 	graph      *gorgonia.ExprGraph
 	err        error
-	parameters map[*float32]*gorgonia.Node
-	suffix     string
-	// The rest serves a Program.
-	holdsWeights bool
-	learned      []learned
-	carried      []carried
-}
+	parameters map[*byte]gorgonia.Nodes // by the address of their memory
+	learned    []learned
 
-type learned struct{ parameter, gradient *gorgonia.Node }
+	// The rest serves a Program.
+	inProgram  bool
+	namePrefix string
+	carried    []carried
+}
 
 type carried struct{ state, next *gorgonia.Node }
 
@@ -43,7 +42,7 @@ func On(g *gorgonia.ExprGraph, seed uint64) *Builder {
 }
 
 func newBuilder(g *gorgonia.ExprGraph, engine *ops.Engine, seed uint64) *Builder {
-	return &Builder{Ops: engine, Random: ops.NewRandom(seed), graph: g, parameters: map[*float32]*gorgonia.Node{}}
+	return &Builder{Ops: engine, Random: ops.NewRandom(seed), graph: g, parameters: map[*byte]gorgonia.Nodes{}}
 }
 
 // Err returns the first error in building.
@@ -51,75 +50,75 @@ func (b *Builder) Err() error { return b.err }
 
 // Keep returns the node that an op made, and remembers its error: b.Keep(b.Ops.Mean(x, side)).
 func (b *Builder) Keep(node *gorgonia.Node, err error) *gorgonia.Node {
-	if b.err == nil {
-		b.err = err
-	}
+	b.fail(err)
 	if b.err != nil {
 		return nil
 	}
 	return node
 }
 
+// fail remembers err, if it is the first.
+func (b *Builder) fail(err error) {
+	if b.err == nil {
+		b.err = err
+	}
+}
+
 // Parameter returns the input node that is bound to t's memory, the same one on every call.
-// Changing the node's value changes t. t must be a contiguous float32 tensor.
+// Changing the node's value changes t. t must be a contiguous float32 or float64 tensor.
 func (b *Builder) Parameter(name string, t *tensor.Dense) *gorgonia.Node {
-	if t == nil || t.Shape().TotalSize() == 0 || !dense.IsPlain(t) {
-		return b.Keep(nil, errors.Errorf("%s must be a contiguous float32 tensor", name))
+	if !dense.IsContiguous(t) {
+		b.fail(errors.Errorf("%s must be a contiguous float32 or float64 tensor", name))
 	}
 	if b.err != nil {
 		return nil
 	}
-	data := dense.View(t).Data
-	if node, ok := b.parameters[&data[0]]; ok {
-		return node
+	address := &t.Raw[0]
+	for _, node := range b.parameters[address] {
+		if slices.Equal(node.Shape(), t.Shape()) {
+			return node
+		}
 	}
 	// A header of its own, because the backward pass of Gorgonia's Mul transposes a header in place.
-	header := dense.Wrap(data, t.Shape()...)
+	header := dense.Alias(t)
 	node := b.input(name, header)
-	b.parameters[&data[0]] = node
-	if b.holdsWeights {
-		b.Ops.Hold(header)
+	b.parameters[address] = append(b.parameters[address], node)
+	if b.inProgram {
+		b.Ops.Track(header)
 	}
 	return node
 }
 
 // input adds an input node under a name that no other has: Gorgonia merges those of equal name and shape.
 func (b *Builder) input(name string, t *tensor.Dense) *gorgonia.Node {
-	unique := name + b.suffix
+	unique := b.namePrefix + name
 	for i := 2; len(b.graph.ByName(unique)) > 0; i++ {
-		unique = fmt.Sprintf("%s %d%s", name, i, b.suffix)
+		unique = fmt.Sprintf("%s%s %d", b.namePrefix, name, i)
 	}
 	return gorgonia.NewTensor(b.graph, t.Dtype(), t.Dims(),
 		gorgonia.WithShape(t.Shape()...), gorgonia.WithName(unique), gorgonia.WithValue(t))
 }
 
-// Learn declares the gradient of the cost with respect to a parameter, for [Program.Gradients].
-func (b *Builder) Learn(parameter, gradient *gorgonia.Node) {
-	b.learned = append(b.learned, learned{parameter, gradient})
-}
-
-// differentiating guards a global variable that Gorgonia's first calls of Grad race on.
-var differentiating sync.Mutex
-
-// Minimise is Learn by autodiff: it declares the gradient of the mean of costs, a vector, for each parameter.
-func (b *Builder) Minimise(costs *gorgonia.Node, parameters gorgonia.Nodes) {
-	if b.err != nil {
-		return
-	}
-	differentiating.Lock()
-	defer differentiating.Unlock()
-	var gradients gorgonia.Nodes
-	if mean := b.Keep(gorgonia.Mean(costs)); mean != nil {
-		gradients, b.err = gorgonia.Grad(mean, parameters...)
-	}
-	for i, gradient := range gradients {
-		b.Learn(parameters[i], gradient)
-	}
-}
-
-// Carry declares that after each run of a Program, the value of next is copied into the
-// parameter state. A Markov chain persists in this way. The copies are made in the order of the calls.
-// state must not be the weights of a product, whose packed copy would go stale.
+// Carry declares that after each run of a Program, the value of next is copied into the parameter
+// state, which has its shape. A Markov chain persists in this way. The copies are made in the order of the calls.
 func (b *Builder) Carry(state, next *gorgonia.Node) {
-	b.carried = append(b.carried, carried{state, next})
+	switch {
+	case !b.inProgram:
+		b.fail(errors.New("Carry needs a Program; on a graph of your own, copy the value after each run"))
+	case !isParameter(state) || next == nil:
+		b.fail(errors.New("Carry needs a parameter and its next value"))
+	case !state.Shape().Eq(next.Shape()):
+		b.fail(errors.Errorf("%s has shape %v, but its next value has shape %v", state.Name(), state.Shape(), next.Shape()))
+	default:
+		b.carried = append(b.carried, carried{state, b.Keep(b.Ops.Cast(next, state.Dtype()))})
+	}
+}
+
+// isParameter reports whether a node is an input that is bound to a tensor.
+func isParameter(node *gorgonia.Node) bool {
+	if node == nil || !node.IsVar() {
+		return false
+	}
+	t, _ := node.Value().(*tensor.Dense)
+	return dense.IsContiguous(t)
 }

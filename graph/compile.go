@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/pkg/errors"
@@ -15,6 +16,7 @@ type compiled struct {
 	builder         *Builder
 	machine         gorgonia.VM
 	inputs, outputs gorgonia.Nodes
+	gradientNodes   gorgonia.Nodes // one for each of the builder's learned parameters
 	results         []*tensor.Dense
 	gradients       []gorgonia.ValueGrad
 }
@@ -25,23 +27,14 @@ func compile(engine *ops.Engine, seed uint64, build Build, inputs []*tensor.Dens
 		return nil, err
 	}
 	b := c.builder
-	wanted := append(gorgonia.Nodes{}, c.outputs...)
-	for _, l := range b.learned {
-		gradient, err := engine.Gradient(l.parameter.Value().(*tensor.Dense), l.gradient)
+	for i, l := range b.learned {
+		gradient, err := engine.Gradient(l.parameter.Value().(*tensor.Dense), c.gradientNodes[i])
 		if err != nil {
 			return nil, errors.Wrap(err, l.parameter.Name())
 		}
 		c.gradients = append(c.gradients, gradient)
-		wanted = append(wanted, l.gradient)
 	}
-	for _, carry := range b.carried {
-		if !carry.state.Shape().Eq(carry.next.Shape()) {
-			return nil, errors.Errorf("%s has shape %v, but its next value has shape %v",
-				carry.state.Name(), carry.state.Shape(), carry.next.Shape())
-		}
-		wanted = append(wanted, carry.next)
-	}
-	ops.Optimise(b.graph, wanted)
+	ops.Optimise(b.graph, c.wanted())
 
 	program, registers, err := gorgonia.Compile(b.graph)
 	if err != nil {
@@ -52,17 +45,21 @@ func compile(engine *ops.Engine, seed uint64, build Build, inputs []*tensor.Dens
 	return c, nil
 }
 
-// buildDistinct builds a graph in which no two nodes share a hash. Gorgonia's compiler takes equal
-// 32-bit hashes for equal nodes; renaming the inputs changes every hash.
+// buildDistinct builds a graph in which no two nodes share a hash, because Gorgonia's compiler takes equal 32-bit
+// hashes for equal nodes. A prefix to the inputs' names changes every hash. A suffix would not do: in
+// FNV, two names that collide go on colliding whatever follows them.
 func buildDistinct(engine *ops.Engine, seed uint64, build Build, inputs []*tensor.Dense) (*compiled, error) {
 	for attempt := range 8 {
 		b := newBuilder(gorgonia.NewGraph(), engine, seed)
-		b.holdsWeights, b.suffix = true, strings.Repeat("'", attempt)
+		b.inProgram = true
+		b.namePrefix = strings.Repeat("'", attempt)
 		c := &compiled{builder: b}
 		for _, input := range inputs {
 			c.inputs = append(c.inputs, b.input("input", input))
 		}
-		if c.outputs = build(b, c.inputs); b.err != nil {
+		c.outputs = slices.Clone(build(b, slices.Clone(c.inputs)))
+		c.finishGraph()
+		if b.err != nil {
 			return nil, b.err
 		}
 		if hashesDiffer(b.graph) {
@@ -72,10 +69,49 @@ func buildDistinct(engine *ops.Engine, seed uint64, build Build, inputs []*tenso
 	return nil, errors.New("two nodes of the graph have the same hash")
 }
 
+// finishGraph adds up each gradient, and sees to it that whatever is read after a run still has its value then.
+func (c *compiled) finishGraph() {
+	b := c.builder
+	if slices.Contains(c.outputs, nil) {
+		b.fail(errors.New("an output of the program is nil"))
+	}
+	if b.err != nil {
+		return
+	}
+	for i, output := range c.outputs {
+		c.outputs[i] = b.Keep(ops.Protect(output))
+	}
+	for i, carry := range b.carried {
+		b.carried[i].next = b.Keep(ops.Protect(carry.next))
+	}
+	for _, l := range b.learned {
+		sum := b.Keep(b.Ops.Sum(l.terms...))
+		gradient := b.Keep(b.Ops.Cast(sum, l.parameter.Dtype()))
+		if b.err != nil {
+			return
+		}
+		// Solvers write to a gradient, so it must not share its memory with anything else.
+		if !ops.OwnsValue(gradient) || slices.Contains(c.wanted(), gradient) {
+			gradient = b.Keep(b.Ops.Copy(gradient))
+		}
+		c.gradientNodes = append(c.gradientNodes, gradient)
+	}
+}
+
+// wanted returns the nodes that are read after a run.
+func (c *compiled) wanted() gorgonia.Nodes {
+	wanted := slices.Concat(c.outputs, c.gradientNodes)
+	for _, carry := range c.builder.carried {
+		wanted = append(wanted, carry.next)
+	}
+	return wanted
+}
+
 func hashesDiffer(g *gorgonia.ExprGraph) bool {
 	seen := map[uint32]*gorgonia.Node{}
 	for _, node := range g.AllNodes() {
-		if other, ok := seen[node.Hashcode()]; ok && other != node {
+		other := seen[node.Hashcode()]
+		if other != nil && other != node {
 			return false
 		}
 		seen[node.Hashcode()] = node
@@ -99,14 +135,21 @@ func (c *compiled) run(inputs []*tensor.Dense) ([]*tensor.Dense, error) {
 	}
 	// Gorgonia's own Set is not ordered after the nodes that read the old value.
 	for _, carry := range c.builder.carried {
-		copy(carry.state.Value().(*tensor.Dense).Raw, carry.next.Value().(*tensor.Dense).Raw)
+		state := tensorOf(carry.state)
+		copy(state.Raw, tensorOf(carry.next).Raw)
+		c.builder.Ops.Changed(state)
 	}
 	for i, output := range c.outputs {
-		result, ok := output.Value().(*tensor.Dense)
-		if !ok {
-			result = tensor.New(tensor.FromScalar(output.Value().Data()))
-		}
-		c.results[i] = result
+		c.results[i] = tensorOf(output)
 	}
 	return c.results, nil
+}
+
+// tensorOf returns a node's value, which may be a scalar, as a tensor.
+func tensorOf(node *gorgonia.Node) *tensor.Dense {
+	t, ok := node.Value().(*tensor.Dense)
+	if !ok {
+		return tensor.New(tensor.FromScalar(node.Value().Data()))
+	}
+	return t
 }

@@ -70,9 +70,14 @@ type product struct {
 func (p *product) run(x, weights kernel.Matrix, bias []float32) {
 	e, out := p.engine, p.writer.result()
 	logistic, rest := leadingBinary(p.units)
-	right := e.pack(weights, p.transposed, &p.packed)
-	e.machine.PackLeft(&e.left, x, false)
-	e.machine.Multiply(out.Matrix, &e.left, right, kernel.Finish{Bias: bias, Logistic: logistic})
+	finish := kernel.Finish{Bias: bias, Logistic: logistic}
+	if e.worthPacking(weights, p.transposed, x.Rows) {
+		right := e.pack(weights, p.transposed, &p.packed)
+		e.machine.PackLeft(&e.left, x, false)
+		e.machine.Multiply(out.Matrix, &e.left, right, finish)
+	} else {
+		e.machine.MultiplyUnpacked(out.Matrix, x, weights, p.transposed, finish)
+	}
 	if len(rest) > 0 {
 		e.eachRow(out.Rows, out.Cols-logistic, func(_, r int) {
 			input := out.row(r)[logistic:]

@@ -51,7 +51,9 @@ type Engine struct {
 	machine   *kernel.Machine
 	precision Precision
 	left      kernel.Left // every product's in turn, so that it stays in the cache
-	held      map[*float32]*packedWeights
+	packed    map[weightsKey]*packedWeights
+	holding   bool
+	packings  int
 }
 
 // NewEngine checks the settings and the DEEPBELIEF_KERNEL variable, and returns an Engine.
@@ -65,7 +67,7 @@ func NewEngine(c Config) (*Engine, error) {
 	if c.Threads == 0 {
 		c.Threads = runtime.GOMAXPROCS(0)
 	}
-	e := &Engine{precision: c.Precision.resolved(), held: map[*float32]*packedWeights{}}
+	e := &Engine{precision: c.Precision.resolved(), packed: map[weightsKey]*packedWeights{}}
 	switch e.precision {
 	case Float32:
 		e.machine = kernel.NewMachine(c.Threads)

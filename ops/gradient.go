@@ -15,30 +15,35 @@ type Gradient struct {
 	engine    *Engine
 	parameter *tensor.Dense
 	node      *gorgonia.Node
-	factors   *factors
+	factors   *factors // if the node leaves them to be multiplied out
 	expanded  *tensor.Dense
 }
 
-// Gradient pairs a contiguous float32 parameter with its gradient node. Call it once the graph is complete.
+// Gradient pairs a contiguous parameter with a gradient node of its shape and type. Call it once the graph is complete.
 //
-// If the node is a sum of outer products that nothing else reads, a run only collects its
-// factors. Grad then multiplies them out, or Descend does so block by block as it updates the
+// If the node is a sum of outer products that nothing else reads, a run only collects its factors, and the
+// node itself has no value. Grad then multiplies them out, or Descend does so block by block as it updates the
 // parameter, without ever storing the gradient.
 func (e *Engine) Gradient(parameter *tensor.Dense, node *gorgonia.Node) (*Gradient, error) {
 	s := shapes{op: "gradient"}
-	if parameter == nil || !dense.IsPlain(parameter) {
-		s.fail("the parameter must be a contiguous float32 tensor")
-	} else {
-		s.want("the node", node, tensor.Float32, parameter.Shape()...)
+	if !dense.IsContiguous(parameter) {
+		s.fail("the parameter must be a contiguous float32 or float64 tensor")
+	} else if s.want("the node", node, parameter.Dtype(), parameter.Shape()...) && node.Dtype() != parameter.Dtype() {
+		s.fail("the node holds %v; it must hold %v", node.Dtype(), parameter.Dtype())
 	}
 	if s.err != nil {
 		return nil, s.err
 	}
 	g := &Gradient{engine: e, parameter: parameter, node: node}
-	if o, ok := node.Op().(*op); ok && o.factors != nil && node.Graph().To(node.ID()).Len() == 0 {
+	o := opOf(node)
+	if o != nil && o.factors != nil && len(readersOf(node)) == 0 {
 		g.factors = o.factors
 		g.factors.deferred = true
 		o.unstored = true
+	}
+	packed := e.tracked(parameter)
+	if packed != nil {
+		packed.learned = true
 	}
 	return g, nil
 }
@@ -48,23 +53,16 @@ func (g *Gradient) Shape() tensor.Shape { return g.parameter.Shape() }
 
 // Value returns the parameter, which the caller may change before the next run.
 func (g *Gradient) Value() gorgonia.Value {
-	g.outdate()
+	g.engine.Changed(g.parameter)
 	return g.parameter
 }
 
-func (g *Gradient) outdate() {
-	if held := g.held(); held != nil {
-		held.outdate()
-	}
-}
-
-func (g *Gradient) held() *packedWeights { return g.engine.held[&g.parameter.Float32s()[0]] }
-
-// Grad returns the gradient from the last run. The next run overwrites it.
+// Grad returns the gradient from the last run. The caller may change it, to clip it say, and
+// Descend and later calls of Grad then see the change. The next run overwrites it.
 func (g *Gradient) Grad() (gorgonia.Value, error) {
-	grad, err := g.computed()
-	if err != nil {
-		return nil, err
+	grad, ok := g.node.Value().(*tensor.Dense)
+	if !ok {
+		return nil, errors.New("gradient: the graph has not run")
 	}
 	if g.factors == nil {
 		return grad, nil
@@ -72,49 +70,29 @@ func (g *Gradient) Grad() (gorgonia.Value, error) {
 	if g.expanded == nil {
 		g.expanded = dense.New(g.Shape()...)
 	}
-	g.engine.machine.Expand(dense.View(g.expanded), &g.factors.Outer)
+	if g.factors.pending {
+		g.engine.machine.Expand(dense.View(g.expanded), &g.factors.Outer)
+		g.factors.pending = false
+	}
 	return g.expanded, nil
 }
 
-func (g *Gradient) computed() (*tensor.Dense, error) {
-	grad, ok := g.node.Value().(*tensor.Dense)
-	if !ok {
-		return nil, errors.New("gradient: the graph has not run")
-	}
-	return grad, nil
-}
-
-// Rule is one step of gradient descent with momentum and weight decay:
-//
-//	velocity ← Momentum·velocity − Rate·(gradient + Decay·parameter)
-//	parameter ← parameter + velocity
-//
-// Given a mean square as well, it is a step of Adam without bias correction:
-//
-//	velocity ← Momentum·velocity + (1 − Momentum)·gradient
-//	square ← Memory·square + (1 − Memory)·gradient²
-//	parameter ← (1 − Decay)·parameter − Rate·velocity/(√square + Epsilon)
-type Rule struct{ Rate, Momentum, Decay, Memory, Epsilon float32 }
-
 // Descend applies the rule to the parameter. velocity has as many elements, and so has square unless it is nil.
 func (g *Gradient) Descend(velocity, square []float32, rule Rule) error {
-	grad, err := g.computed()
-	if err != nil {
-		return err
+	if g.factors == nil || !g.factors.pending {
+		return rule.applyStored(g, velocity, square)
 	}
 	state := kernel.State{W: dense.View(g.parameter).Data, Velocity: velocity, Square: square}
-	if len(velocity) != len(state.W) || square != nil && len(square) != len(state.W) {
-		return errors.Errorf("gradient: the solver's state does not have the parameter's %d elements", len(state.W))
+	if err := checkState(len(state.W), velocity, square); err != nil {
+		return err
 	}
-	if g.factors == nil {
-		g.outdate()
-		kernel.Descend(state, grad.Float32s(), kernel.Rule(rule))
+	packed := g.engine.tracked(g.parameter)
+	if packed == nil {
+		g.engine.machine.Descend(state, &g.factors.Outer, kernel.Rule(rule), nil, nil)
 		return nil
 	}
-	var up, down *kernel.Right
-	if held := g.held(); held != nil {
-		up, down = held.up.ifCurrent(), held.down.ifCurrent()
-	}
-	g.engine.machine.Descend(state, &g.factors.Outer, kernel.Rule(rule), up, down)
+	g.engine.machine.Descend(state, &g.factors.Outer, kernel.Rule(rule), packed.up.ifCurrent(), packed.down.ifCurrent())
+	packed.justUpdated = true
+	packed.probe = probeOf(packed.source)
 	return nil
 }

@@ -28,6 +28,8 @@ type op struct {
 	product *product   // an Affine
 	meanOf  units.Side // a Mean whose one input is the units' total input
 	factors *factors   // a sum of outer products
+	// declares is set on the op that Declare ends in.
+	declares *declaration
 
 	id       int
 	node     *gorgonia.Node

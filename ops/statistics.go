@@ -72,11 +72,12 @@ func (e *Engine) Sparsify(activity *gorgonia.Node, target, cost float64) (*gorgo
 	shift := make([]float32, cols)
 	o := op{name: s.op, shape: tensor.Shape{rows, cols}}
 	o.run = func(out value, in []value) {
+		activity := in[0]
 		for c := range shift {
 			shift[c] = float32(cost * target)
 		}
-		kernel.AddRows(shift, in[0].Matrix, float32(-cost/float64(rows)))
-		copy(out.Data, in[0].Data)
+		kernel.AddRows(shift, activity.Matrix, float32(-cost/float64(rows)))
+		copy(out.Data, activity.Data)
 		for r := range rows {
 			kernel.AddScaled(out.row(r), shift, 1)
 		}
@@ -100,7 +101,9 @@ type outer struct {
 // factors is a sum of outer products that is not yet multiplied out.
 type factors struct {
 	kernel.Outer
+	products []outer
 	deferred bool // a Gradient will multiply it out
+	pending  bool // it has not been multiplied out since the last run
 }
 
 func (e *Engine) sumOuters(name string, products ...outer) (*gorgonia.Node, error) {
@@ -118,12 +121,14 @@ func (e *Engine) sumOuters(name string, products ...outer) (*gorgonia.Node, erro
 		return nil, s.err
 	}
 	terms := make([]kernel.Term, len(products))
-	o := op{name: name, shape: tensor.Shape{rows, cols}, factors: &factors{}}
+	o := op{name: name, shape: tensor.Shape{rows, cols}, factors: &factors{products: products}}
 	o.run = func(out value, in []value) {
 		for i, p := range products {
-			terms[i] = kernel.Term{X: in[2*i].Matrix, Y: in[2*i+1].Matrix, Scale: p.scale}
+			x, y := in[2*i], in[2*i+1]
+			terms[i] = kernel.Term{X: x.Matrix, Y: y.Matrix, Scale: p.scale}
 		}
 		e.machine.PackOuter(&o.factors.Outer, terms...)
+		o.factors.pending = o.factors.deferred
 		if !o.factors.deferred {
 			e.machine.Expand(out.Matrix, &o.factors.Outer)
 		}

@@ -1,13 +1,23 @@
 package ops
 
 import (
+	"math"
+
 	"gorgonia.org/tensor"
 
+	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/internal/kernel"
 )
 
 // packedWeights is a matrix W laid out for the products x·W and x·Wᵀ.
-type packedWeights struct{ up, down packing }
+type packedWeights struct {
+	up, down packing
+	source   []float32
+	// probe is a sample of the source as it was when the packings were last written.
+	probe probe
+	// learned is set if a Gradient updates the weights, and justUpdated from an update until the next run.
+	learned, justUpdated bool
+}
 
 type packing struct {
 	kernel.Right
@@ -21,38 +31,125 @@ func (p *packing) ifCurrent() *kernel.Right {
 	return &p.Right
 }
 
-// Hold promises that the weights change only through a [Gradient], or before a call of
-// [Engine.Release]. Products may then share one packed copy of them, from run to run.
-// Without the promise, every product packs its weights afresh.
-func (e *Engine) Hold(weights *tensor.Dense) {
-	if key := &weights.Float32s()[0]; e.held[key] == nil {
-		e.held[key] = &packedWeights{}
+func (w *packedWeights) direction(transposed bool) *packing {
+	if transposed {
+		return &w.down
 	}
+	return &w.up
 }
 
-// Release tells the engine that held weights may have changed.
+func (w *packedWeights) outdate() {
+	w.up.current = false
+	w.down.current = false
+}
+
+// weightsKey tells apart two matrices that begin at one address, such as W and its first rows.
+type weightsKey struct {
+	first      *float32
+	rows, cols int
+}
+
+func keyOf(w kernel.Matrix) weightsKey { return weightsKey{&w.Data[0], w.Rows, w.Cols} }
+
+// probe is the bits of elements from all over a matrix. Reading every element would cost as much
+// as packing them, and these few are enough to notice that something else has trained or replaced the weights.
+type probe [64]uint32
+
+func probeOf(data []float32) (p probe) {
+	// Steps of the golden ratio favour no row and no column.
+	const step = 0x9E3779B9
+	for i := range p {
+		fraction := uint64(uint32(i) * step)
+		at := int(fraction * uint64(len(data)) >> 32)
+		if len(data) <= len(p) {
+			at = i % len(data)
+		}
+		p[i] = math.Float32bits(data[at])
+	}
+	return p
+}
+
+// Hold promises that from now on, weights change only through a [Gradient], or before a call of [Engine.Release].
+// Their packed copies then last from run to run. Without the promise, they last only after a Gradient has
+// updated them. In either case the engine checks a sample of the weights before each run, and so notices training
+// that is done elsewhere, but it may miss a change to a few.
+func (e *Engine) Hold() { e.holding = true }
+
+// Release tells the engine that any weights may have changed.
 func (e *Engine) Release() {
-	for _, p := range e.held {
-		p.outdate()
+	for _, w := range e.packed {
+		w.outdate()
 	}
 }
 
-func (p *packedWeights) outdate() { p.up.current, p.down.current = false, false }
+// Track lets every product with these weights share one packed copy. Whoever runs the graph must then
+// call [Engine.BeginRun] before each run, as a graph.Program does. Other weights are packed by each product, every time.
+func (e *Engine) Track(weights *tensor.Dense) {
+	if !dense.IsPlain(weights) {
+		return
+	}
+	matrix := dense.View(weights)
+	if e.packed[keyOf(matrix)] == nil {
+		e.packed[keyOf(matrix)] = &packedWeights{source: matrix.Data}
+	}
+}
 
-// pack returns w ready for a product. It uses own for weights that are not held.
+// Changed is Release for one tensor.
+func (e *Engine) Changed(weights *tensor.Dense) {
+	w := e.tracked(weights)
+	if w != nil {
+		w.outdate()
+	}
+}
+
+func (e *Engine) tracked(weights *tensor.Dense) *packedWeights {
+	if weights.Dtype() != tensor.Float32 {
+		return nil
+	}
+	return e.packed[keyOf(dense.View(weights))]
+}
+
+// BeginRun drops the packed copies that may be stale. unchanged promises that no weights have changed since the last run.
+func (e *Engine) BeginRun(unchanged bool) {
+	for _, w := range e.packed {
+		trusted := unchanged || e.holding || w.justUpdated
+		w.justUpdated = false
+		if (w.up.current || w.down.current) && (!trusted || w.probe != probeOf(w.source)) {
+			w.outdate()
+		}
+	}
+}
+
+// pack returns w ready for a product. It uses own for weights that are not tracked.
 func (e *Engine) pack(w kernel.Matrix, transposed bool, own *kernel.Right) *kernel.Right {
-	held := e.held[&w.Data[0]]
-	if held == nil {
+	tracked := e.packed[keyOf(w)]
+	if tracked == nil {
+		e.packings++
 		e.machine.PackRight(own, w, transposed)
 		return own
 	}
-	p := &held.up
-	if transposed {
-		p = &held.down
-	}
+	p := tracked.direction(transposed)
 	if !p.current {
+		e.packings++
 		e.machine.PackRight(&p.Right, w, transposed)
 		p.current = true
+		tracked.probe = probeOf(tracked.source)
 	}
 	return &p.Right
+}
+
+// Packings counts the times that the engine has packed a whole matrix of weights. If it
+// grows with every run of a long computation, see [Engine.Hold].
+func (e *Engine) Packings() int { return e.packings }
+
+// fewRows is the most rows for which a product from the unpacked weights beats packing them for one use.
+const fewRows = 8
+
+// worthPacking reports whether a product of that many rows should use a packed copy of w.
+func (e *Engine) worthPacking(w kernel.Matrix, transposed bool, rows int) bool {
+	if rows > fewRows || e.precision != Float32 {
+		return true
+	}
+	tracked := e.packed[keyOf(w)]
+	return tracked != nil && (e.holding || tracked.learned || tracked.direction(transposed).current)
 }

@@ -23,6 +23,7 @@ func (s *stage) monitor(build func(b *graph.Builder, in gorgonia.Nodes, training
 	if err != nil {
 		return err
 	}
+	engine.Hold()
 	programs, samples := map[string]*graph.Program{}, map[string]cases{"": s.data.take(engine, s.sample(monitoredRows), nil)}
 	if len(s.held) > 0 {
 		samples[validationPrefix] = s.data.take(engine, s.held, nil)

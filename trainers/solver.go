@@ -8,7 +8,6 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/deepbelief/deepbelief/internal/dense"
-	"github.com/deepbelief/deepbelief/internal/kernel"
 	"github.com/deepbelief/deepbelief/ops"
 )
 
@@ -22,28 +21,28 @@ type Stateful interface {
 	Restore([]*tensor.Dense)
 }
 
-// memory is what both of our solvers are made of.
-type memory struct{ tensors []*tensor.Dense }
+// solverState is what a solver remembers from step to step.
+type solverState struct{ tensors []*tensor.Dense }
 
 // State implements Stateful.
-func (m *memory) State() []*tensor.Dense { return m.tensors }
+func (s *solverState) State() []*tensor.Dense { return s.tensors }
 
 // Restore implements Stateful.
-func (m *memory) Restore(state []*tensor.Dense) { m.tensors = state }
+func (s *solverState) Restore(state []*tensor.Dense) { s.tensors = state }
 
 // slot returns the i-th tensor, which starts as zeros.
-func (m *memory) slot(i int, shape tensor.Shape) []float32 {
-	if i == len(m.tensors) {
-		m.tensors = append(m.tensors, dense.New(shape...))
+func (s *solverState) slot(i int, shape tensor.Shape) []float32 {
+	if i == len(s.tensors) {
+		s.tensors = append(s.tensors, dense.New(shape...))
 	}
-	return dense.View(m.tensors[i]).Data
+	return dense.View(s.tensors[i]).Data
 }
 
 // Momentum is gradient descent with momentum. It is a gorgonia.Solver.
 // Unlike Gorgonia's own, it applies weight decay to the weights, and to matrices only.
 type Momentum struct {
 	Tuning
-	memory
+	solverState
 }
 
 // Tune implements Tunable.
@@ -64,7 +63,7 @@ func (m *Momentum) Step(model []gorgonia.ValueGrad) error {
 // step also shrinks matrices by the fraction Rate·WeightDecay. It is a gorgonia.Solver.
 type Adam struct {
 	Tuning
-	memory
+	solverState
 }
 
 // Tune implements Tunable.
@@ -86,7 +85,9 @@ func (a *Adam) Step(model []gorgonia.ValueGrad) error {
 		Memory: beta2, Epsilon: float32(epsilon * root),
 	}
 	for i, p := range model {
-		if err := apply(rule, p, a.slot(1+2*i, shapeOf(p)), a.slot(2+2*i, shapeOf(p))); err != nil {
+		mean := a.slot(1+2*i, shapeOf(p))
+		square := a.slot(2+2*i, shapeOf(p))
+		if err := apply(rule, p, mean, square); err != nil {
 			return errors.Wrapf(err, "parameter %d", i+1)
 		}
 	}
@@ -95,32 +96,17 @@ func (a *Adam) Step(model []gorgonia.ValueGrad) error {
 
 // shapeOf avoids Value where it can, because an ops.Gradient takes that as a change to its parameter.
 func shapeOf(p gorgonia.ValueGrad) tensor.Shape {
-	if shaped, ok := p.(interface{ Shape() tensor.Shape }); ok {
+	shaped, ok := p.(interface{ Shape() tensor.Shape })
+	if ok {
 		return shaped.Shape()
 	}
 	return p.Value().Shape()
 }
 
+// apply decays only matrices.
 func apply(rule ops.Rule, p gorgonia.ValueGrad, velocity, square []float32) error {
 	if shapeOf(p).Dims() < 2 {
 		rule.Decay = 0
 	}
-	if gradient, ok := p.(*ops.Gradient); ok {
-		return gradient.Descend(velocity, square, rule)
-	}
-	grad, err := p.Grad()
-	if err != nil {
-		return errors.WithStack(err)
-	}
-	var data [2][]float32
-	for i, v := range [...]gorgonia.Value{p.Value(), grad} {
-		t, ok := v.(*tensor.Dense)
-		if !ok || !dense.IsPlain(t) || t.Shape().TotalSize() != len(velocity) || square != nil && len(square) != len(velocity) {
-			return errors.Errorf("it and its gradient must be contiguous float32 tensors of %d elements", len(velocity))
-		}
-		data[i] = dense.View(t).Data
-	}
-	kernel.Descend(kernel.State{W: data[0], Velocity: velocity, Square: square}, data[1], kernel.Rule(rule))
-	clear(data[1]) // Gorgonia's machine adds to it
-	return nil
+	return rule.Apply(p, velocity, square)
 }

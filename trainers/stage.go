@@ -59,7 +59,11 @@ func (t *Trainer) newStageOn(name string, settings settings, model models.Model,
 		return nil, errors.New("patience needs validation rows; set validation to a fraction such as 0.1")
 	}
 	s.engine, err = t.Engine()
-	return s, err
+	if err != nil {
+		return nil, err
+	}
+	s.engine.Hold() // the loop calls Release whenever it changes the weights itself
+	return s, nil
 }
 
 // dependOn notes the model that the stage's result depends on, before an algorithm changes it.

@@ -118,6 +118,22 @@ func IsPlain(t *tensor.Dense) bool {
 	return t.Dtype() == tensor.Float32 && !t.RequiresIterator() && !t.DataOrder().IsColMajor()
 }
 
+// IsContiguous reports whether t holds one or more float32 or float64 numbers, row by row without gaps.
+func IsContiguous(t *tensor.Dense) bool {
+	if t == nil || t.Dims() == 0 || t.Size() == 0 || t.RequiresIterator() || t.DataOrder().IsColMajor() {
+		return false
+	}
+	return t.Dtype() == tensor.Float32 || t.Dtype() == tensor.Float64
+}
+
+// Alias returns a new header over the memory of a contiguous tensor.
+func Alias(t *tensor.Dense) *tensor.Dense {
+	if t.Dtype() == tensor.Float64 {
+		return Wrap(Float64s(t), t.Shape()...)
+	}
+	return Wrap(View(t).Data, t.Shape()...)
+}
+
 // Plain returns t itself if IsPlain(t), and otherwise a copy that is. Gorgonia's own
 // products read a column view wrongly without an error, so nothing here trusts a view.
 func Plain(t *tensor.Dense) (*tensor.Dense, error) {
