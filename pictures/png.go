@@ -17,3 +17,12 @@ func SavePNG(path string, img image.Image) error {
 	}
 	return safefile.Write(path, func(w io.Writer) error { return png.Encode(w, img) })
 }
+
+// SaveCharts draws charts as [Charts] does, and writes them to a PNG file.
+func SaveCharts(path string, charts ...Chart) error {
+	sheet, err := Charts(charts...)
+	if err != nil {
+		return err
+	}
+	return SavePNG(path, sheet)
+}

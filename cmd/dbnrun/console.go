@@ -2,15 +2,13 @@ package main
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"strings"
-	"text/tabwriter"
 	"unicode"
 
-	"github.com/pkg/errors"
+	"github.com/deepbelief/deepbelief/workflow"
 )
 
 // console is what every command prints through.
@@ -19,6 +17,22 @@ type console struct {
 	out         io.Writer
 	log         *os.File
 	json, quiet bool
+}
+
+// newConsole returns a console whose context carries the library's warnings and news to standard error.
+func newConsole(json, quiet bool) *console {
+	c := &console{out: os.Stdout, log: os.Stderr, json: json, quiet: quiet}
+	warned := map[string]bool{} // a file that is asked about twice gives its warnings once
+	c.ctx = workflow.WithListener(context.Background(), workflow.Listener{
+		Inform: func(text string) { c.note("%s", text) },
+		Warn: func(text string) {
+			if !warned[text] {
+				warned[text] = true
+				c.say("%s", text)
+			}
+		},
+	})
+	return c
 }
 
 // note prints progress.
@@ -43,64 +57,4 @@ func printable(text string) string {
 		}
 		return r
 	}, text)
-}
-
-// result is a command's answer, in the order that a person reads it.
-type result []field
-
-type field struct {
-	key   string
-	value any
-}
-
-// jsonOnly marks a value too long for a person to want.
-type jsonOnly struct{ value any }
-
-func (j jsonOnly) MarshalJSON() ([]byte, error) { return json.Marshal(j.value) }
-
-func (r *result) add(key string, value any) { *r = append(*r, field{key, value}) }
-
-func (r result) object() map[string]any {
-	object := map[string]any{}
-	for _, f := range r {
-		object[f.key] = f.value
-	}
-	return object
-}
-
-func spoken(key string) string { return strings.ReplaceAll(key, "_", " ") }
-
-// print writes a result as a table, or as one JSON object.
-func (c *console) print(r result) error {
-	if c.json {
-		return errors.Wrap(json.NewEncoder(c.out).Encode(r.object()), "printing the result")
-	}
-	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
-	for _, f := range r {
-		key := spoken(f.key)
-		for _, line := range describe(f) {
-			fmt.Fprintf(table, "%s\t%s\n", key, printable(line))
-			key = ""
-		}
-	}
-	return errors.Wrap(table.Flush(), "printing the result")
-}
-
-func describe(f field) []string {
-	switch value := f.value.(type) {
-	case jsonOnly:
-		return nil
-	case []string:
-		return value
-	case wordLists:
-		return value.lines()
-	case [2]float64:
-		return []string{fmt.Sprintf("%.7g to %.7g", value[0], value[1])}
-	case float64:
-		if strings.HasSuffix(f.key, "_rate") {
-			return []string{fmt.Sprintf("%.2f%%", 100*value)}
-		}
-		return []string{fmt.Sprintf("%.7g", value)}
-	}
-	return []string{fmt.Sprint(f.value)}
 }

@@ -1,14 +1,8 @@
 package main
 
 import (
-	"io"
-
-	"github.com/pkg/errors"
-
-	"github.com/deepbelief/deepbelief/dataset"
-	"github.com/deepbelief/deepbelief/internal/safefile"
 	"github.com/deepbelief/deepbelief/models"
-	"github.com/deepbelief/deepbelief/models/onnx"
+	"github.com/deepbelief/deepbelief/workflow"
 )
 
 type importCommand struct {
@@ -28,18 +22,14 @@ func (i importCommand) Run(c *console) error {
 	if err := checkOutput(i.Out, nil, i.Weights); err != nil {
 		return err
 	}
-	arrays, err := dataset.ReadArrays(i.Weights)
+	model, err := workflow.Import(i.Weights)
 	if err != nil {
 		return err
 	}
-	rbm, err := models.RBMFromArrays(arrays)
-	if err != nil {
-		return errors.Wrap(err, i.Weights)
-	}
-	if err := models.Save(i.Out, rbm); err != nil {
+	if err := model.Save(i.Out); err != nil {
 		return err
 	}
-	return c.print(result{{"model", i.Out}, {"layers", models.Layers(rbm)}})
+	return c.print(result{{"model", i.Out}, {"layers", models.Layers(model.Core)}})
 }
 
 type exportCommand struct {
@@ -55,18 +45,11 @@ func (exportCommand) Help() string {
 }
 
 func (e exportCommand) Run(c *console) error {
-	if err := checkOutput(e.Out, []string{".npz", ".onnx"}, e.Model); err != nil {
-		return err
-	}
-	model, err := models.Load(e.Model)
+	model, err := workflow.Load(e.Model)
 	if err != nil {
 		return err
 	}
-	write := func(w io.Writer) error { return dataset.WriteNPZ(w, models.Arrays(model)) }
-	if extension(e.Out) == ".onnx" {
-		write = func(w io.Writer) error { return onnx.Write(w, model) }
-	}
-	if err := safefile.Write(e.Out, write); err != nil {
+	if err := model.Export(e.Out); err != nil {
 		return err
 	}
 	return c.print(result{{"out", e.Out}})

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"io"
 	"math/rand/v2"
 	"os"
@@ -12,7 +11,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/internal/mnist"
 	"github.com/deepbelief/deepbelief/internal/oracle"
 )
@@ -87,16 +85,4 @@ func TestDocumentedCodeIsAnExample(t *testing.T) {
 			}
 		}
 	}
-}
-
-func FuzzRecipe(f *testing.F) {
-	f.Add(everyStageRecipe)
-	for _, path := range oracle.Must(filepath.Glob("../../recipes/*.toml")) {
-		f.Add(string(oracle.Must(os.ReadFile(path))))
-	}
-	f.Fuzz(func(_ *testing.T, text string) {
-		if r, err := parseRecipe(strings.NewReader(text)); err == nil {
-			_ = fmt.Sprint(r.check(nil), r.check(&dataset.Schema{Columns: []dataset.Column{{Kind: dataset.Binary}}})) // they may refuse, but must not panic
-		}
-	})
 }

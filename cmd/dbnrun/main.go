@@ -8,7 +8,6 @@ import (
 	"os/signal"
 	"runtime"
 	"runtime/debug"
-	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -20,27 +19,32 @@ import (
 )
 
 type commands struct {
-	JSON    bool             `help:"Print the result as one JSON object."`
-	Threads int              `placeholder:"N" help:"Number of threads (default: every core). Results do not depend on it."`
-	Quiet   bool             `short:"q" help:"Print no progress."`
-	Version kong.VersionFlag `help:"Print the version."`
+	JSON    bool             `group:"Every command" help:"Print the result as one JSON object."`
+	Threads int              `group:"Every command" placeholder:"N" help:"Number of threads (default: every core). Results do not depend on it."`
+	Quiet   bool             `group:"Every command" short:"q" help:"Print no progress."`
+	Version kong.VersionFlag `group:"Every command" help:"Print the version."`
 
-	Demo      demoCommand      `cmd:"" help:"Train a small deep belief net on built-in digits, and draw what it learned."`
-	Fetch     fetchCommand     `cmd:"" help:"Download a data set, and print the folder that holds it."`
-	Train     trainCommands    `cmd:"" help:"Train a model."`
-	Finetune  finetuneCommand  `cmd:"" help:"Turn a model into a classifier, regressor or autoencoder, by backpropagation."`
-	Run       runCommand       `cmd:"" help:"Carry out a recipe of several stages."`
-	Eval      evalCommand      `cmd:"" help:"Measure a model on a data set."`
-	Predict   predictCommand   `cmd:"" help:"Give each row's label, or any column, with probabilities."`
-	Transform transformCommand `cmd:"" help:"Give each row's features."`
-	Score     scoreCommand     `cmd:"" help:"Give each row's free energy: the higher, the stranger."`
-	Complete  completeCommand  `cmd:"" help:"Fill in the blank cells of a table."`
-	Recommend recommendCommand `cmd:"" help:"Rank the items that a user has not rated."`
-	Sample    sampleCommand    `cmd:"" help:"Generate new rows or images."`
-	Anneal    annealCommand    `cmd:"" help:"Search for the lowest energy of a max-cut, Ising or QUBO problem."`
-	Inspect   inspectCommand   `cmd:"" help:"Describe a model, and draw its graph or filters."`
-	Import    importCommand    `cmd:"" help:"Make an RBM from NumPy arrays."`
-	Export    exportCommand    `cmd:"" help:"Write a model for other tools."`
+	Demo  demoCommand  `cmd:"" group:"Start" help:"Train a small deep belief net on built-in digits, and draw what it learned."`
+	Fetch fetchCommand `cmd:"" group:"Start" help:"Download a data set, and print the folder that holds it."`
+
+	Train    trainCommands   `cmd:"" group:"Train" help:"Train a model."`
+	Finetune finetuneCommand `cmd:"" group:"Train" help:"Turn a model into a classifier, regressor or autoencoder, by backpropagation."`
+	Run      runCommand      `cmd:"" group:"Train" help:"Carry out a recipe of several stages."`
+
+	Predict   predictCommand   `cmd:"" group:"Ask a model" help:"Give each row's label, or any column, with probabilities."`
+	Complete  completeCommand  `cmd:"" group:"Ask a model" help:"Fill in the blank cells of a table."`
+	Score     scoreCommand     `cmd:"" group:"Ask a model" help:"Give each row's free energy: the higher, the stranger."`
+	Transform transformCommand `cmd:"" group:"Ask a model" help:"Give each row's features."`
+	Sample    sampleCommand    `cmd:"" group:"Ask a model" help:"Generate new rows or images."`
+	Recommend recommendCommand `cmd:"" group:"Ask a model" help:"Rank the items that a user has not rated."`
+
+	Eval    evalCommand    `cmd:"" group:"Judge a model" help:"Measure a model on a data set."`
+	Inspect inspectCommand `cmd:"" group:"Judge a model" help:"Describe a model, and draw its graph or filters."`
+
+	Anneal annealCommand `cmd:"" group:"Optimise" help:"Search for the lowest energy of a max-cut, Ising or QUBO problem."`
+
+	Import importCommand `cmd:"" group:"Exchange models" help:"Make an RBM from NumPy arrays."`
+	Export exportCommand `cmd:"" group:"Exchange models" help:"Write a model for other tools."`
 }
 
 const description = `Boltzmann machines and deep belief nets.
@@ -72,20 +76,20 @@ func run(args []string) int {
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
-		return fail(err, misused)
+		return fail(err.Error(), misused)
 	}
 	// Every command would meet these faults, so they are reported before any file is read.
 	if _, err := ops.NewEngine(ops.Config{Threads: cli.Threads}); err != nil {
-		return fail(err, misused)
+		return fail(err.Error(), misused)
 	}
 	runtime.GOMAXPROCS(cli.Threads)
 
-	c := &console{ctx: context.Background(), out: os.Stdout, log: os.Stderr, json: cli.JSON, quiet: cli.Quiet}
-	switch err := command.Run(c); {
+	err = command.Run(newConsole(cli.JSON, cli.Quiet))
+	switch {
 	case errors.Is(err, context.Canceled):
-		return fail(err, interrupted)
+		return fail(inFlags(err, command.Flags()), interrupted)
 	case err != nil:
-		return fail(err, failed)
+		return fail(inFlags(err, command.Flags()), failed)
 	}
 	return 0
 }
@@ -101,13 +105,12 @@ func version() string {
 
 // interruptible returns a context that the first Ctrl-C cancels. A second one ends the process.
 func (c *console) interruptible() (context.Context, context.CancelFunc) {
-	ctx, stop := signal.NotifyContext(c.ctx, os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(c.ctx, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop)
 	return ctx, stop
 }
 
-func fail(err error, status int) int {
-	message := strings.ReplaceAll(err.Error(), context.Canceled.Error(), "interrupted")
+func fail(message string, status int) int {
 	fmt.Fprintln(os.Stderr, "dbnrun:", printable(message))
 	return status
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"slices"
@@ -11,31 +12,39 @@ import (
 	"golang.org/x/term"
 
 	"github.com/deepbelief/deepbelief/trainers"
+	"github.com/deepbelief/deepbelief/workflow"
 )
+
+// logFlags are common to every command that trains.
+type logFlags struct {
+	Verbose bool `short:"v" help:"Print every figure of every epoch."`
+}
 
 // progress shows training: a line for some epochs and, on a terminal, a bar with the time left.
 type progress struct {
 	*console
-	bar          *progressbar.ProgressBar
-	firstStep    int
-	epochSeconds []float64
+	logFlags
+	bar       *progressbar.ProgressBar
+	firstStep int
+	// sinceLine is the time spent training since the last line.
+	sinceLine time.Duration
 }
 
-// linesPerStage keeps a stage of thousands of short epochs from flooding the log.
-const linesPerStage = 100
+// A stage prints its first and last epochs, and between them a line whenever it has trained for this long.
+const timeBetweenLines = 5 * time.Second
 
-func (c *console) watch(t *trainers.Trainer) *progress {
-	p := &progress{console: c, epochSeconds: []float64{}}
-	logged := t.OnEpoch
-	t.OnEpoch = func(r trainers.Report) {
-		if p.epoch(r); logged != nil {
-			logged(r)
-		}
-	}
+// watchTraining returns a context that shows the progress of training, and that Ctrl-C cancels. Call stop before printing.
+func (c *console) watchTraining(flags logFlags) (ctx context.Context, stop func()) {
+	p := &progress{console: c, logFlags: flags}
+	listener := workflow.Listener{Epoch: p.epoch}
 	if !c.quiet && term.IsTerminal(int(c.log.Fd())) {
-		t.OnStep = p.step
+		listener.Step = p.step
 	}
-	return p
+	ctx, release := c.interruptible()
+	return workflow.WithListener(ctx, listener), func() {
+		p.closeBar()
+		release()
+	}
 }
 
 func (p *progress) step(at trainers.Progress) {
@@ -51,32 +60,31 @@ func (p *progress) step(at trainers.Progress) {
 }
 
 func (p *progress) epoch(r trainers.Report) {
-	p.epochSeconds = append(p.epochSeconds, r.Duration.Seconds())
 	if r.Restored {
 		return
 	}
-	if r.Last {
-		p.close()
-	} else if r.Epoch%((r.Epochs+linesPerStage-1)/linesPerStage) != 0 {
+	p.sinceLine += r.Duration
+	if !p.Verbose && r.Epoch != 1 && !r.Last && p.sinceLine < timeBetweenLines {
 		return
 	}
-	if p.bar != nil {
+	p.sinceLine = 0
+	if r.Last {
+		p.closeBar()
+	} else if p.bar != nil {
 		_ = p.bar.Clear()
 	}
-	p.note("%s, epoch %d/%d: %.2f s%s", r.Stage, r.Epoch, r.Epochs, r.Duration.Seconds(), listMetrics(r.Metrics))
-}
-
-// listMetrics leaves out counts of idle units that are zero.
-func listMetrics(metrics map[string]float64) (list string) {
-	for _, name := range slices.Sorted(maps.Keys(metrics)) {
-		if metrics[name] != 0 || !strings.HasSuffix(name, "_units") {
-			list += fmt.Sprintf(", %s %.4g", spoken(name), metrics[name])
-		}
+	names := workflow.MainMetrics(r.Metrics)
+	if p.Verbose {
+		names = slices.Sorted(maps.Keys(r.Metrics))
 	}
-	return list
+	var figures strings.Builder
+	for _, name := range names {
+		fmt.Fprintf(&figures, ", %s %.4g", spoken(name), r.Metrics[name])
+	}
+	p.note("%s, epoch %d/%d: %.2f s%s", r.Stage, r.Epoch, r.Epochs, r.Duration.Seconds(), &figures)
 }
 
-func (p *progress) close() {
+func (p *progress) closeBar() {
 	if p.bar != nil {
 		_ = p.bar.Clear()
 		p.bar = nil

@@ -1,57 +1,70 @@
 package main
 
-import (
-	"github.com/pkg/errors"
-	"gorgonia.org/tensor"
-
-	"github.com/deepbelief/deepbelief/dataset"
-	"github.com/deepbelief/deepbelief/models"
-)
+import "github.com/deepbelief/deepbelief/workflow"
 
 // rowsFlags are common to the commands that answer once for each row.
 type rowsFlags struct {
 	modelArgument
-	Data        string `required:"" placeholder:"FILE" help:"Rows: IDX, .npy, .npz or CSV, gzipped or not."`
-	LabelColumn string `placeholder:"NAME" help:"The column of --data that holds the labels, if the model does not know it already."`
+	dataFlags
+	LabelColumn string `placeholder:"NAME" help:"The column that holds the labels: a name, or a number from 1. A model remembers its own."`
 	Out         string `placeholder:"FILE" help:"A .csv or .npy file (default: CSV on standard output)."`
 }
 
-// load checks the output, and then loads the model.
-func (f rowsFlags) load() (models.Model, error) {
-	if f.Out != "" {
-		if err := checkOutput(f.Out, tableExtensions, f.Model, f.Data); err != nil {
-			return nil, err
-		}
+// answer checks the output, loads the model, and writes the table that ask makes with it.
+func (f rowsFlags) answer(c *console, ask func(*workflow.Model, workflow.Data) (*workflow.Table, error)) error {
+	if err := checkOutput(f.Out, workflow.TableExtensions(), f.Model, f.Data); err != nil {
+		return err
 	}
-	return models.Load(f.Model)
-}
-
-// answer loads the model, and writes the table that ask makes with it.
-func (f rowsFlags) answer(c *console, ask func(models.Model) (table, error)) error {
-	model, err := f.load()
+	model, err := workflow.Load(f.Model)
 	if err != nil {
 		return err
 	}
-	t, err := ask(model)
+	table, err := ask(model, f.data().WithLabel(f.LabelColumn))
 	if err != nil {
 		return err
 	}
-	return c.writeTable(t, f.Out)
+	return c.writeTable(table, f.Out)
 }
 
-func (f rowsFlags) files() dataFlags { return dataFlags{Data: f.Data, LabelColumn: f.LabelColumn} }
-
-// rows reads the data without its labels.
-func (f rowsFlags) rows(c *console, model models.Model) (*tensor.Dense, error) {
-	file, options, err := f.files().read(c)
-	if err != nil {
-		return nil, err
-	}
-	return models.SchemaOf(model).Encode(file, options)
+type predictCommand struct {
+	rowsFlags
+	workflow.Prediction
 }
 
-func (f rowsFlags) unable(model models.Model, ability string) error {
-	return errors.Errorf("%s: a model of kind %s cannot %s", f.Model, model.Kind(), ability)
+func (predictCommand) Help() string {
+	return `What the file holds for a predicted column is not read. A .npy file gets only the numbers: the
+probabilities, in the order of the classes that "inspect" lists, or the values.
+
+Examples:
+
+	dbnrun predict dbn.safetensors --data new.csv --out labels.csv
+	dbnrun predict rbm.safetensors --data new.csv --column weight`
+}
+
+func (p predictCommand) Run(c *console) error {
+	return p.answer(c, func(model *workflow.Model, data workflow.Data) (*workflow.Table, error) {
+		return model.Predict(c.ctx, data, p.Prediction)
+	})
+}
+
+type completeCommand struct {
+	rowsFlags
+	workflow.Completion
+}
+
+func (completeCommand) Help() string {
+	return `A blank measurement gets its mean given the rest of the row, and a blank category its likeliest
+value. Every other cell of a CSV file stays as it was typed. In an array, NaN marks a blank.
+
+Example:
+
+	dbnrun complete rbm.safetensors --data table.csv --out filled.csv`
+}
+
+func (f completeCommand) Run(c *console) error {
+	return f.answer(c, func(model *workflow.Model, data workflow.Data) (*workflow.Table, error) {
+		return model.Complete(c.ctx, data, f.Completion)
+	})
 }
 
 type transformCommand struct{ rowsFlags }
@@ -65,33 +78,9 @@ Example:
 }
 
 func (t transformCommand) Run(c *console) error {
-	return t.answer(c, func(model models.Model) (table, error) {
-		features, err := t.features(c, model)
-		if err != nil {
-			return table{}, err
-		}
-		return table{key: "features", values: features, names: numbered("h", features.Shape()[1])}, nil
+	return t.answer(c, func(model *workflow.Model, data workflow.Data) (*workflow.Table, error) {
+		return model.Transform(c.ctx, data)
 	})
-}
-
-func (t transformCommand) features(c *console, model models.Model) (*tensor.Dense, error) {
-	switch m := model.(type) {
-	case *models.Topics:
-		documents, err := dataset.ReadDocuments(t.Data, m.Vocabulary, 0)
-		if err != nil {
-			return nil, err
-		}
-		return m.Codes(documents.Counts)
-	case interface {
-		Features(*tensor.Dense) (*tensor.Dense, error)
-	}:
-		rows, err := t.rows(c, model)
-		if err != nil {
-			return nil, err
-		}
-		return m.Features(rows)
-	}
-	return nil, t.unable(model, "give features")
 }
 
 type scoreCommand struct{ rowsFlags }
@@ -105,19 +94,7 @@ Example:
 }
 
 func (s scoreCommand) Run(c *console) error {
-	return s.answer(c, func(model models.Model) (table, error) {
-		net := beliefNet(model)
-		if net == nil {
-			return table{}, s.unable(model, "score rows")
-		}
-		rows, err := s.rows(c, model)
-		if err != nil {
-			return table{}, err
-		}
-		scores, err := net.Score(rows)
-		if err != nil {
-			return table{}, err
-		}
-		return vectorTable("free_energy", "free_energy", scores), nil
+	return s.answer(c, func(model *workflow.Model, data workflow.Data) (*workflow.Table, error) {
+		return model.Score(c.ctx, data)
 	})
 }

@@ -1,4 +1,4 @@
-package main
+package workflow
 
 import (
 	"os"
@@ -11,27 +11,35 @@ import (
 	"github.com/deepbelief/deepbelief/internal/safefile"
 )
 
-func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
-
-// checkOutput makes sure, before any long work, that a file can be written, that its name ends in
+// CheckOutput makes sure, before any long work, that a file can be written, that its name ends in
 // one of the extensions if any are given, and that writing it would not destroy an input.
-func checkOutput(path string, extensions []string, inputs ...string) error {
+func CheckOutput(path string, extensions []string, inputs ...string) error {
 	if extensions != nil && !slices.Contains(extensions, extension(path)) {
 		named := slices.DeleteFunc(slices.Clone(extensions), func(e string) bool { return e == "" })
 		return errors.Errorf("cannot write %s: its name must end in %s", path, strings.Join(named, " or "))
 	}
-	if output, err := os.Stat(path); err == nil && output.Mode().IsRegular() {
+	output, err := os.Stat(path)
+	if err == nil && output.Mode().IsRegular() {
 		for _, name := range inputs {
-			if archive, _, ok := strings.Cut(name, ".npz:"); ok {
-				name = archive + ".npz"
-			}
-			if input, err := os.Stat(name); err == nil && os.SameFile(input, output) {
+			if isSameFile(name, output) {
 				return errors.Errorf("cannot write %s: it is also an input", path)
 			}
 		}
 	}
 	return safefile.Check(path)
 }
+
+// isSameFile also knows an array in an archive, named as file.npz:array.
+func isSameFile(name string, file os.FileInfo) bool {
+	archive, _, isMember := strings.Cut(name, ".npz:")
+	if isMember {
+		name = archive + ".npz"
+	}
+	input, err := os.Stat(name)
+	return err == nil && os.SameFile(input, file)
+}
+
+func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
 // sibling puts a word before a path's extension.
 func sibling(path, word string) string {

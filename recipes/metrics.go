@@ -1,4 +1,4 @@
-package main
+package recipes
 
 import (
 	"cmp"
@@ -41,10 +41,6 @@ func (l *metricsLog) epoch(r trainers.Report) {
 	l.reports = append(l.reports, r)
 }
 
-func (l *metricsLog) test(stage string, figures result) {
-	l.write(map[string]any{"stage": stage, "test": figures.object()})
-}
-
 func (l *metricsLog) abandon() {
 	if l.file != nil {
 		l.file.Close()
@@ -65,10 +61,11 @@ func (l *metricsLog) finish(curves string) error {
 	from := 0
 	for i, r := range l.reports {
 		if r.Last {
-			charts, from = append(charts, stageCharts(l.reports[from:i+1])...), i+1
+			charts = append(charts, stageCharts(l.reports[from:i+1])...)
+			from = i + 1
 		}
 	}
-	return saveCharts(curves, charts[:min(len(charts), 300)]...)
+	return pictures.SaveCharts(curves, charts[:min(len(charts), 300)]...)
 }
 
 // stageCharts has a chart for each metric, with its validation curve beside it.
@@ -85,8 +82,10 @@ func stageCharts(reports []trainers.Report) (charts []pictures.Chart) {
 		if strings.HasPrefix(metric, "validation_") {
 			continue
 		}
-		chart := pictures.Chart{Title: first.Stage + ": " + spoken(metric), X: "epoch", Curves: []pictures.Curve{curve("", metric)}}
-		if _, ok := first.Metrics["validation_"+metric]; ok {
+		title := first.Stage + ": " + strings.ReplaceAll(metric, "_", " ")
+		chart := pictures.Chart{Title: title, X: "epoch", Curves: []pictures.Curve{curve("", metric)}}
+		_, validated := first.Metrics["validation_"+metric]
+		if validated {
 			chart.Curves = []pictures.Curve{curve("training", metric), curve("validation", "validation_"+metric)}
 		}
 		charts = append(charts, chart)

@@ -1,0 +1,108 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/pkg/errors"
+
+	"github.com/deepbelief/deepbelief/workflow"
+)
+
+// result is a few facts that a command gives of its own, in the order that a person reads them.
+type result []field
+
+type field struct {
+	key   string
+	value any
+}
+
+func (r *result) add(key string, value any) { *r = append(*r, field{key, value}) }
+
+func (c *console) print(r result) error {
+	var s workflow.Summary
+	for _, f := range r {
+		s.AddFact(f.key, f.value)
+	}
+	return c.printSummary(s)
+}
+
+func (c *console) printJSON(object map[string]any) error {
+	return errors.Wrap(json.NewEncoder(c.out).Encode(object), "printing the result")
+}
+
+// printSummary writes two aligned columns, or one JSON object.
+func (c *console) printSummary(s workflow.Summary) error {
+	if c.json {
+		return c.printJSON(s.Map())
+	}
+	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
+	for _, fact := range s.Facts {
+		name := spoken(fact.Name)
+		for _, line := range factLines(fact) {
+			fmt.Fprintf(table, "%s\t%s\n", printable(name), printable(line))
+			name = ""
+		}
+	}
+	for _, figure := range s.Figures {
+		fmt.Fprintf(table, "%s\t%s\n", printable(spoken(figure.Name)), printable(figureLine(figure)))
+	}
+	return errors.Wrap(table.Flush(), "printing the result")
+}
+
+func spoken(name string) string { return strings.ReplaceAll(name, "_", " ") }
+
+func factLines(fact workflow.Fact) []string {
+	if fact.Lines != nil {
+		return fact.Lines
+	}
+	switch value := fact.Value.(type) {
+	case []string:
+		return value
+	case [2]float64:
+		return []string{fmt.Sprintf("%.7g to %.7g", value[0], value[1])}
+	case float64:
+		return []string{fmt.Sprintf("%.7g", value)}
+	}
+	return []string{fmt.Sprint(fact.Value)}
+}
+
+func figureLine(f workflow.Figure) string {
+	number := func(value float64) string {
+		if f.Unit == workflow.Share {
+			return fmt.Sprintf("%.2f%%", 100*value)
+		}
+		return fmt.Sprintf("%.5g", value)
+	}
+	line := number(f.Value)
+	if f.Unit != "" && f.Unit != workflow.Share {
+		line += " " + f.Unit
+	}
+	switch {
+	case f.Loses():
+		line += fmt.Sprintf(": WORSE than %s by %s", number(f.Baseline.Value), f.Baseline.Rule)
+	case f.Baseline != nil:
+		line += fmt.Sprintf(" (%s by %s)", number(f.Baseline.Value), f.Baseline.Rule)
+	}
+	return line
+}
+
+// writeTable saves a table if there is a path, and otherwise prints it.
+func (c *console) writeTable(t *workflow.Table, path string) error {
+	switch {
+	case path == "" && c.json:
+		return c.printJSON(t.Map())
+	case path == "":
+		return errors.Wrap(t.Write(c.out), "printing the result")
+	}
+	if err := t.Save(path); err != nil {
+		return err
+	}
+	var s workflow.Summary
+	s.AddFact("rows", t.Rows())
+	s.Add(t.Summary)
+	s.AddFact("out", path)
+	return c.printSummary(s)
+}

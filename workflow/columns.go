@@ -1,0 +1,100 @@
+package workflow
+
+import (
+	"context"
+	"strconv"
+
+	"github.com/pkg/errors"
+
+	"github.com/deepbelief/deepbelief/dataset"
+	"github.com/deepbelief/deepbelief/trainers"
+)
+
+// Columns overrides what a training table suggests of its columns. Each is named, or numbered from 1.
+type Columns struct {
+	Units       dataset.Kind `toml:"units" placeholder:"KIND" help:"The kind of every column: binary, gaussian or categorical (default: auto)."`
+	Binary      []string     `toml:"binary" placeholder:"NAME" help:"Columns that hold 0 to 1."`
+	Gaussian    []string     `toml:"gaussian" placeholder:"NAME" help:"Columns that hold measurements."`
+	Categorical []string     `toml:"categorical" placeholder:"NAME" help:"Columns that hold categories."`
+	Ignore      []string     `toml:"ignore" placeholder:"NAME" help:"Columns to leave out."`
+	Sigma       float64      `toml:"sigma" placeholder:"X" help:"Noise of the Gaussian units, in standard deviations of the data (default: 0.4, or 1 from 64 columns up)."`
+}
+
+// Apply puts the overrides in the options that [dataset.Infer] takes.
+func (c Columns) Apply(o *dataset.Options) error {
+	if c.Units != "auto" {
+		o.Units = c.Units
+	}
+	o.Ignore = c.Ignore
+	o.Sigma = c.Sigma
+	o.Kinds = map[string]dataset.Kind{}
+	declared := map[dataset.Kind][]string{
+		dataset.Binary: c.Binary, dataset.Gaussian: c.Gaussian, dataset.Categorical: c.Categorical,
+	}
+	for kind, names := range declared {
+		for _, name := range names {
+			other := o.Kinds[name]
+			if other != "" && other != kind {
+				return errors.Errorf("column %q is given two kinds", name)
+			}
+			o.Kinds[name] = kind
+		}
+	}
+	return nil
+}
+
+// Infer reads a training table, decides how its columns become units, and says what it decided.
+// labels declares the labels categorical or gaussian; if it is empty, their values decide.
+func (c Columns) Infer(ctx context.Context, data Data, labels dataset.Kind) (trainers.Data, *dataset.Schema, error) {
+	table, options, err := data.Table(ctx)
+	if err != nil {
+		return trainers.Data{}, nil, err
+	}
+	if err := c.Apply(&options); err != nil {
+		return trainers.Data{}, nil, err
+	}
+	options.LabelKind = labels
+	schema, err := dataset.Infer(table, options)
+	if err != nil {
+		return trainers.Data{}, nil, err
+	}
+	Inform(ctx, "%s: %d rows; %s", data.Path, table.Rows(), schema.Summary())
+	blanks := table.Blanks()
+	if blanks > 0 {
+		Inform(ctx, "%d cells are blank; those in the model's columns will be inferred", blanks)
+	}
+	encoded, err := encode(schema, table, options)
+	return encoded, schema, err
+}
+
+// columnName calls a column that has no name v1, v2 and so on.
+func columnName(schema *dataset.Schema, column int) string {
+	if schema.Columns[column].Name != "" {
+		return schema.Columns[column].Name
+	}
+	return "v" + strconv.Itoa(column+1)
+}
+
+func numbered(prefix string, count int) []string {
+	names := make([]string, count)
+	for i := range names {
+		names[i] = prefix + strconv.Itoa(i+1)
+	}
+	return names
+}
+
+func prefixed(prefix string, names []string) []string {
+	longer := make([]string, len(names))
+	for i, name := range names {
+		longer[i] = prefix + name
+	}
+	return longer
+}
+
+func classNames(classes []string, labels []int) []string {
+	names := make([]string, len(labels))
+	for i, label := range labels {
+		names[i] = classes[label]
+	}
+	return names
+}

@@ -1,0 +1,93 @@
+package workflow
+
+import (
+	"bytes"
+	"context"
+
+	"github.com/pkg/errors"
+	"gorgonia.org/tensor"
+
+	"github.com/deepbelief/deepbelief/dataset"
+	"github.com/deepbelief/deepbelief/internal/dense"
+	"github.com/deepbelief/deepbelief/models"
+)
+
+// Completion says how to fill blanks.
+type Completion struct{}
+
+// Completer is a model that can [Model.Complete].
+type Completer interface {
+	Complete(ctx context.Context, data Data, c Completion) (*Table, error)
+}
+
+// Complete gives the rows with each blank filled: a measurement with its mean given the rest of the row, and a
+// category with its likeliest value. When the table is saved, every other cell of a text file stays as it was typed.
+func (m *Model) Complete(ctx context.Context, data Data, c Completion) (*Table, error) {
+	return ask(m, "infer columns", func(completer Completer) (*Table, error) { return completer.Complete(ctx, data, c) })
+}
+
+// Complete implements Completer for a [models.Completer].
+func (e Encoded) Complete(ctx context.Context, data Data, _ Completion) (*Table, error) {
+	completer, ok := e.Model.(models.Completer)
+	if !ok {
+		return nil, unable(e.Model, "infer columns")
+	}
+	file, options, err := data.TableAsTyped(ctx)
+	if err != nil {
+		return nil, err
+	}
+	options.Completing = true
+	known, err := encode(e.Schema, file, options)
+	if err != nil {
+		return nil, err
+	}
+	rows, labels, err := e.infer(ctx, completer, known.Rows, known.Labels)
+	if err != nil {
+		return nil, errors.Wrap(err, data.Path)
+	}
+	t, err := e.decoded("completed", rows, labels)
+	if err != nil || data.rows != nil || !file.IsText() {
+		return t, err
+	}
+	return t, e.addVerbatim(t, file, options, rows, labels)
+}
+
+func (e Encoded) addVerbatim(t *Table, file *dataset.Table, o dataset.Options, rows *tensor.Dense, labels []int) error {
+	var text bytes.Buffer
+	filled, err := e.Schema.WriteCompleted(&text, file, o, rows, labels)
+	t.Verbatim = text.Bytes()
+	t.Summary.AddFact("filled", filled)
+	return err
+}
+
+// infer fills the blanks of rows, and of their labels if the model has classes and labels is not nil.
+func (e Encoded) infer(ctx context.Context, m models.Completer, rows *tensor.Dense, labels []int) (*tensor.Dense, []int, error) {
+	classes := models.Classes(e.Model)
+	if labels == nil || classes == 0 {
+		completed, err := m.Complete(ctx, rows)
+		return completed, nil, err
+	}
+	oneHot, err := models.OneHot(labels, classes)
+	if err != nil {
+		return nil, nil, err
+	}
+	width := rows.Shape()[1]
+	whole := dense.New(len(labels), width+classes)
+	for r := range labels {
+		copy(rowOf(whole, r), rowOf(rows, r))
+		copy(rowOf(whole, r)[width:], rowOf(oneHot, r))
+	}
+	whole, err = m.Complete(ctx, whole)
+	if err != nil {
+		return nil, nil, err
+	}
+	completed := dense.New(len(labels), width)
+	inferred := make([]int, len(labels))
+	for r := range labels {
+		copy(rowOf(completed, r), rowOf(whole, r))
+		inferred[r] = dense.ArgMax(rowOf(whole, r)[width:])
+	}
+	return completed, inferred, nil
+}
+
+func rowOf(t *tensor.Dense, r int) []float32 { return dense.Row(dense.View(t), r) }

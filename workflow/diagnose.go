@@ -1,0 +1,52 @@
+package workflow
+
+import (
+	"context"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// Diagnoser is a model that can [Model.Diagnose].
+type Diagnoser interface {
+	Diagnose(ctx context.Context, training Data, heldOut *Data) (Summary, error)
+}
+
+// Diagnose compares a generative model with its training data: idle units, how its chains mix, and samples
+// beside data. With rows that it was not trained on, it also gives the free-energy gap. heldOut may be nil.
+func (m *Model) Diagnose(ctx context.Context, training Data, heldOut *Data) (Summary, error) {
+	return ask(m, "be diagnosed", func(d Diagnoser) (Summary, error) { return d.Diagnose(ctx, training, heldOut) })
+}
+
+// Diagnose implements Diagnoser for a [models.Stacked].
+func (e Encoded) Diagnose(ctx context.Context, training Data, heldOut *Data) (s Summary, err error) {
+	net, err := e.beliefNet("be diagnosed")
+	if err != nil {
+		return s, err
+	}
+	rows, err := e.rows(ctx, training)
+	if err != nil {
+		return s, err
+	}
+	if heldOut != nil {
+		seen, err := net.Score(rows)
+		if err != nil {
+			return s, err
+		}
+		unseen, err := e.Score(ctx, *heldOut)
+		if err != nil {
+			return s, err
+		}
+		gap := stat.Mean(unseen.Values.Float64s(), nil) - stat.Mean(seen, nil)
+		s.AddFigure(Figure{Name: "free_energy_gap", Value: gap, Unit: Nats, Better: Lower})
+	}
+	d, err := net.Diagnose(ctx, rows, defaultSeed)
+	if err != nil {
+		return s, err
+	}
+	s.AddFact("dead_units", d.Dead)
+	s.AddFact("saturated_units", d.Saturated)
+	s.AddFigure(Figure{Name: "chain_autocorrelation", Value: d.Autocorrelation, Better: Lower})
+	s.AddFigure(Figure{Name: "mean_mismatch", Value: d.MeanMismatch, Better: Lower})
+	s.AddFigure(Figure{Name: "correlation_mismatch", Value: d.CorrelationMismatch, Better: Lower})
+	return s, nil
+}

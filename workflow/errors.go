@@ -1,0 +1,59 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/pkg/errors"
+)
+
+// ErrNoLabels is the cause of the error when a call needs labels, and the data has none.
+var ErrNoLabels = errors.New("the data has no labels")
+
+// UnableError says that a kind of model has no answer to a question.
+type UnableError struct {
+	Kind string
+	// Ability completes the sentence "it cannot ...".
+	Ability string
+}
+
+func (e *UnableError) Error() string {
+	return fmt.Sprintf("a model of kind %s cannot %s", e.Kind, e.Ability)
+}
+
+// InterruptedError says that a training was cancelled, and can be resumed.
+type InterruptedError struct {
+	// Checkpoint is the file that the training was saved to.
+	Checkpoint string
+	cause      error
+}
+
+func (e *InterruptedError) Error() string { return e.cause.Error() }
+
+// Unwrap leads to [context.Canceled].
+func (e *InterruptedError) Unwrap() error { return e.cause }
+
+func isCancelled(err error) bool { return errors.Is(err, context.Canceled) }
+
+// SettingError is a setting that is out of range.
+type SettingError struct {
+	Name    string
+	Value   any
+	Allowed string
+}
+
+func (e *SettingError) Error() string {
+	return fmt.Sprintf("%s is %v; it must be %s", e.Name, e.Value, e.Allowed)
+}
+
+// require refuses a setting unless ok. Its name is that of its flag, with spaces between the words.
+func require(ok bool, name string, value any, allowed string) error {
+	if ok {
+		return nil
+	}
+	return &SettingError{Name: name, Value: value, Allowed: allowed}
+}
+
+func requireRange(name string, value, least, most int) error {
+	return require(value >= least && value <= most, name, value, fmt.Sprintf("from %d to %d", least, most))
+}

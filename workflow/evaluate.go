@@ -1,0 +1,212 @@
+package workflow
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/pkg/errors"
+	"gonum.org/v1/gonum/stat"
+	"gorgonia.org/tensor"
+
+	"github.com/deepbelief/deepbelief/dataset"
+	"github.com/deepbelief/deepbelief/internal/dense"
+	"github.com/deepbelief/deepbelief/models"
+	"github.com/deepbelief/deepbelief/models/likelihood"
+	"github.com/deepbelief/deepbelief/trainers"
+)
+
+// Evaluation says what to measure, besides all that is cheap.
+type Evaluation struct {
+	Seed       *uint64 `placeholder:"N" help:"Seed of the random numbers in a likelihood or a perplexity (default: 1)."`
+	Likelihood `group:"Likelihood"`
+}
+
+// Evaluator is a model that can [Model.Evaluate].
+type Evaluator interface {
+	Evaluate(ctx context.Context, data Data, settings Evaluation) (Summary, error)
+}
+
+// Evaluate measures the model on data, in every way that the two allow, and gives each figure's trivial baseline.
+func (m *Model) Evaluate(ctx context.Context, data Data, settings Evaluation) (Summary, error) {
+	if err := settings.Check(); err != nil {
+		return Summary{}, err
+	}
+	return ask(m, "be measured", func(e Evaluator) (Summary, error) { return e.Evaluate(ctx, data, settings) })
+}
+
+// Evaluate implements Evaluator, with a figure for each of [models.Labeller], [models.Reconstructor] and
+// [models.Scorer] that the model is.
+func (e Encoded) Evaluate(ctx context.Context, data Data, settings Evaluation) (Summary, error) {
+	return e.EvaluateWith(ctx, data, settings, e.generativeFigures)
+}
+
+// Measure gives figures for rows that a schema has encoded.
+type Measure func(ctx context.Context, data trainers.Data) (Summary, error)
+
+// EvaluateWith is Evaluate with another measure in place of the usual ones.
+func (e Encoded) EvaluateWith(ctx context.Context, data Data, settings Evaluation, measure Measure) (s Summary, err error) {
+	encoded, err := data.Encode(ctx, e.Schema)
+	if err != nil {
+		return s, err
+	}
+	if data.namesLabels() && encoded.Labels == nil && encoded.Targets == nil {
+		Warn(ctx, "the model was trained without labels, so there is no error rate")
+	}
+	figures, err := measure(ctx, encoded)
+	if err != nil {
+		return s, errors.Wrap(err, data.Path)
+	}
+	s.AddFact("rows", encoded.Rows.Shape()[0])
+	s.Add(figures)
+	if !settings.Find {
+		return s, nil
+	}
+	figures, err = e.likelihood(ctx, encoded.Rows, settings)
+	s.Add(figures)
+	return s, err
+}
+
+func (e Encoded) generativeFigures(ctx context.Context, data trainers.Data) (s Summary, err error) {
+	completer, completes := e.Model.(models.Completer)
+	if completes && dense.HasBlanks(data.Rows) {
+		s.AddFact("note", "the model filled the blanks itself, which flatters its reconstruction error and pseudo-likelihood")
+		data.Rows, err = completer.Complete(ctx, data.Rows)
+		if err != nil {
+			return s, err
+		}
+	}
+	for _, measure := range []Measure{e.errorRate, e.reconstructionError, e.freeEnergy, e.pseudoLikelihood} {
+		figures, err := measure(ctx, data)
+		if err != nil {
+			return s, err
+		}
+		s.Add(figures)
+	}
+	return s, nil
+}
+
+func (e Encoded) errorRate(_ context.Context, data trainers.Data) (s Summary, err error) {
+	labeller, ok := e.labeller()
+	if !ok || data.Labels == nil {
+		return s, nil
+	}
+	prediction, err := labeller.Classify(data.Rows)
+	if err != nil {
+		return s, err
+	}
+	rate, err := prediction.ErrorRate(data.Labels)
+	if err != nil {
+		return s, err
+	}
+	baseline := commonestClass(e.Schema.Label, data.Labels)
+	s.AddFigure(Figure{Name: "error_rate", Value: rate, Unit: Share, Better: Lower, Baseline: baseline})
+	return s, nil
+}
+
+// commonestClass is the error rate of always answering with the commonest class of the training rows, or
+// of these rows if the model does not remember that.
+func commonestClass(label *dataset.Label, truth []int) *Baseline {
+	counts := make([]int, label.ClassCount())
+	labelled := 0
+	for _, class := range truth {
+		if class >= 0 {
+			counts[class]++
+			labelled++
+		}
+	}
+	training := label.Counts
+	if training == nil {
+		training = counts
+	}
+	commonest := slices.Index(training, slices.Max(training))
+	return &Baseline{Rule: "the commonest class", Value: 1 - float64(counts[commonest])/float64(labelled)}
+}
+
+func (e Encoded) reconstructionError(_ context.Context, data trainers.Data) (s Summary, err error) {
+	reconstructor, ok := e.Model.(models.Reconstructor)
+	if !ok {
+		return s, nil
+	}
+	distances, err := reconstructor.ReconstructionError(data.Rows)
+	if err != nil {
+		return s, err
+	}
+	s.AddFigure(Figure{
+		Name: "reconstruction_error", Value: stat.Mean(distances, nil), Unit: "squared, over a row", Better: Lower,
+		Baseline: &Baseline{Rule: "the mean row", Value: totalVariance(data.Rows)},
+	})
+	return s, nil
+}
+
+// totalVariance is the mean squared distance of the rows from their mean, over the cells that are not blank.
+func totalVariance(rows *tensor.Dense) float64 {
+	count, width := rows.Shape()[0], rows.Shape()[1]
+	sums, squares, known := make([]float64, width), make([]float64, width), make([]float64, width)
+	for r := range count {
+		for c, x := range rowOf(rows, r) {
+			if !dense.IsBlank(x) {
+				sums[c] += float64(x)
+				squares[c] += float64(x) * float64(x)
+				known[c]++
+			}
+		}
+	}
+	total := 0.0
+	for c := range width {
+		total += math.Max(0, squares[c]-sums[c]*sums[c]/max(known[c], 1))
+	}
+	return total / float64(count)
+}
+
+func (e Encoded) freeEnergy(_ context.Context, data trainers.Data) (s Summary, err error) {
+	scorer, ok := e.Model.(models.Scorer)
+	if !ok {
+		return s, nil
+	}
+	energies, err := scorer.Score(data.Rows)
+	if err != nil {
+		return s, err
+	}
+	s.AddFigure(Figure{Name: "free_energy", Value: stat.Mean(energies, nil), Unit: Nats})
+	return s, nil
+}
+
+// pseudoLikelihood is defined for one layer of discrete units without a label.
+func (e Encoded) pseudoLikelihood(_ context.Context, data trainers.Data) (s Summary, err error) {
+	stacked, ok := e.Model.(models.Stacked)
+	if !ok {
+		return s, nil
+	}
+	net := stacked.AsDBN()
+	if len(net.Recognition) > 0 || net.Top.Classes > 0 || !net.Top.Visible.IsDiscrete() {
+		return s, nil
+	}
+	values, err := net.Top.PseudoLogLikelihood(data.Rows)
+	if err != nil {
+		return s, err
+	}
+	figure := Figure{Name: "pseudo_log_likelihood", Value: stat.Mean(values, nil), Unit: Nats, Better: Higher}
+	// Independent units' pseudo-likelihood is their likelihood. That is defined for states, and not for grey values.
+	isGrey := func(x float32) bool { return x != float32(int(x)) }
+	if !slices.ContainsFunc(data.Rows.Float32s(), isGrey) {
+		independent, err := likelihood.Baseline(data.Rows, net.Top.Visible)
+		if err != nil {
+			return s, err
+		}
+		figure.Baseline = &Baseline{Rule: "independent columns", Value: independent}
+	}
+	s.AddFigure(figure)
+	return s, nil
+}
+
+// onDataAlone refuses what only a table's evaluation can use.
+func onDataAlone(model models.Model, data Data, settings Evaluation) error {
+	switch {
+	case settings.Find:
+		return unable(model, "give a likelihood")
+	case data.namesLabels():
+		return unable(model, "be measured against labels")
+	}
+	return nil
+}

@@ -1,0 +1,223 @@
+package workflow
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/pkg/errors"
+
+	"github.com/deepbelief/deepbelief/dataset"
+	"github.com/deepbelief/deepbelief/models"
+	"github.com/deepbelief/deepbelief/ops"
+	"github.com/deepbelief/deepbelief/trainers"
+)
+
+// Design is a kind of model to train, with its settings. One that reads files besides the data also
+// has a method Inputs() []string, so that the model is never written over one of them.
+type Design interface {
+	// Check reports a setting that is out of range. It is called before any data is read.
+	Check() error
+	// Plan reads the data, and settles the defaults that depend on it.
+	Plan(ctx context.Context, data Data) (*Plan, error)
+}
+
+// Plan is a design that has met its data.
+type Plan struct {
+	// Schema is stored in the trained model. It is nil for data that is not a table.
+	Schema *dataset.Schema
+	// Train fits a model. After an error it returns the model so far too, if there is one.
+	Train func(ctx context.Context, t *trainers.Trainer) (models.Model, error)
+}
+
+// Training holds the settings that every design shares.
+type Training struct {
+	// Out, unless empty, is the file that the model is saved to. Checkpoints are kept beside it.
+	Out             string         `toml:"-" kong:"-"`
+	Seed            *uint64        `toml:"seed" placeholder:"N" help:"Seed of the random numbers (default: 1)."`
+	Precision       *ops.Precision `toml:"precision" placeholder:"NAME" help:"Numbers in training's products: f32, bf16, or auto (the default: bf16 on a CPU with AMX)."`
+	Validation      *float64       `toml:"validation" placeholder:"X" help:"Fraction of the rows to hold out. The model that does best on them is kept."`
+	Resume          bool           `toml:"-" help:"Go on from the checkpoint beside the model, if there is one."`
+	CheckpointEvery time.Duration  `toml:"-" placeholder:"TIME" help:"Time between checkpoints (default: 30s)."`
+}
+
+func (t Training) trainer() *trainers.Trainer {
+	trainer := &trainers.Trainer{Seed: valueOr(t.Seed, defaultSeed)}
+	override(&trainer.Precision, t.Precision)
+	override(&trainer.Validation, t.Validation)
+	// The likes of /dev/null have nowhere beside them for a checkpoint.
+	info, err := os.Stat(t.Out)
+	if t.Out != "" && (err != nil || info.Mode().IsRegular()) {
+		trainer.Checkpoints = trainers.Checkpoints{Path: t.Out + ".checkpoint", Every: t.CheckpointEvery, Resume: t.Resume}
+	}
+	return trainer
+}
+
+// Fit trains a model. The same data and settings give the same bytes as the dbnrun command.
+func Fit(ctx context.Context, data Data, design Design, training Training) (*Model, error) {
+	job, err := Prepare(ctx, data, design, training)
+	if err != nil {
+		return nil, err
+	}
+	return job.Run(ctx)
+}
+
+// Job is a training that has been checked, and whose data has been read.
+type Job struct {
+	// Trainer may be changed before Run.
+	Trainer *trainers.Trainer
+	Plan    *Plan
+
+	out          string
+	epochSeconds []float64
+	model        models.Model
+}
+
+// Prepare is the first half of [Fit]. It checks the settings and the output, and only then reads the data.
+func Prepare(ctx context.Context, data Data, design Design, training Training) (*Job, error) {
+	job := &Job{Trainer: training.trainer(), out: training.Out, epochSeconds: []float64{}}
+	if err := design.Check(); err != nil {
+		return nil, err
+	}
+	if err := job.Trainer.Validate(); err != nil {
+		return nil, err
+	}
+	if err := job.checkOutput(data, design); err != nil {
+		return nil, err
+	}
+	plan, err := design.Plan(ctx, data)
+	if err != nil {
+		return nil, err
+	}
+	job.Plan = plan
+	return job, nil
+}
+
+func (j *Job) checkOutput(data Data, design Design) error {
+	if j.out == "" {
+		return nil
+	}
+	inputs := []string{data.Path, data.Labels}
+	reader, readsMore := design.(interface{ Inputs() []string })
+	if readsMore {
+		inputs = append(inputs, reader.Inputs()...)
+	}
+	return CheckOutput(j.out, nil, inputs...)
+}
+
+// Run trains the model, and saves it if the job has an output. Call it once. If the context is cancelled
+// after the job has kept a checkpoint, the error is an [InterruptedError].
+func (j *Job) Run(ctx context.Context) (*Model, error) {
+	if err := j.setAsideCheckpoint(ctx); err != nil {
+		return nil, err
+	}
+	j.reportTo(listeners(ctx))
+	checkpoint := j.Trainer.Checkpoints.Path
+	model, err := j.Plan.Train(ctx, j.Trainer)
+	switch {
+	case isCancelled(err) && checkpoint != "":
+		return nil, &InterruptedError{Checkpoint: checkpoint, cause: err}
+	case errors.Is(err, trainers.ErrDiverged) && j.out != "" && model != nil:
+		return nil, j.keepLastGood(model, err)
+	case err != nil:
+		return nil, err
+	}
+	model.About().Schema = j.Plan.Schema
+	j.model = model
+	fitted := Wrap(model)
+	if j.out == "" {
+		return fitted, nil
+	}
+	if err := fitted.Save(j.out); err != nil {
+		return nil, err
+	}
+	if err := os.Remove(checkpoint); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		Warn(ctx, "%v", err)
+	}
+	return fitted, nil
+}
+
+// reportTo adds the listeners to any hooks that the trainer has.
+func (j *Job) reportTo(all []Listener) {
+	all = append([]Listener{{Step: j.Trainer.OnStep, Epoch: j.Trainer.OnEpoch}}, all...)
+	j.Trainer.OnStep = func(p trainers.Progress) {
+		for _, l := range all {
+			if l.Step != nil {
+				l.Step(p)
+			}
+		}
+	}
+	j.Trainer.OnEpoch = func(r trainers.Report) {
+		j.epochSeconds = append(j.epochSeconds, r.Duration.Seconds())
+		for _, l := range all {
+			if l.Epoch != nil {
+				l.Epoch(r)
+			}
+		}
+	}
+}
+
+// setAsideCheckpoint keeps a forgotten Resume from costing the earlier run.
+func (j *Job) setAsideCheckpoint(ctx context.Context) error {
+	path := j.Trainer.Checkpoints.Path
+	if _, err := os.Stat(path); err != nil || j.Trainer.Checkpoints.Resume {
+		return nil
+	}
+	Warn(ctx, "starting afresh, since this run was not asked to resume; the earlier checkpoint is now %s.old", path)
+	return errors.WithStack(os.Rename(path, path+".old"))
+}
+
+// keepLastGood saves beside the output, so that a model already there is not replaced by a failure.
+func (j *Job) keepLastGood(model models.Model, cause error) error {
+	path := sibling(j.out, "last-good")
+	model.About().Schema = j.Plan.Schema
+	if err := Wrap(model).Save(path); err != nil {
+		return fmt.Errorf("%w; the last good model is lost: %w", cause, err)
+	}
+	return fmt.Errorf("%w; the last good model is in %s", cause, path)
+}
+
+// Summary says what a finished job ran on, and how the model that it kept did on any validation rows.
+func (j *Job) Summary() Summary {
+	var s Summary
+	if j.out != "" {
+		s.AddFact("model", j.out)
+	}
+	engine, err := j.Trainer.Engine()
+	if err == nil { // Prepare has checked it
+		s.AddFact("kernel", engine.Kernel())
+		s.AddFact("precision", engine.Precision())
+	}
+	s.AddDetail("epoch_seconds", j.epochSeconds)
+	if j.model != nil {
+		s.Add(validationSummary(j.model.About().Training))
+	}
+	return s
+}
+
+// validationSummary has the figures of the epoch that the last stage kept.
+func validationSummary(stages []models.Stage) (s Summary) {
+	if len(stages) == 0 || stages[len(stages)-1].Validation == 0 {
+		return s
+	}
+	last := stages[len(stages)-1]
+	s.AddFact("best_epoch", last.Epoch)
+	for _, name := range slices.Sorted(maps.Keys(last.Metrics)) {
+		if strings.HasPrefix(name, "validation_") {
+			s.AddFigure(metricFigure(name, last.Metrics[name]))
+		}
+	}
+	return s
+}
+
+func metricFigure(name string, value float64) Figure {
+	if strings.HasSuffix(name, "_rate") {
+		return Figure{Name: name, Value: value, Unit: Share}
+	}
+	return Figure{Name: name, Value: value}
+}

@@ -1,0 +1,111 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+
+	"github.com/pkg/errors"
+	"gonum.org/v1/gonum/stat"
+	"gorgonia.org/tensor"
+
+	"github.com/deepbelief/deepbelief/dataset"
+	"github.com/deepbelief/deepbelief/internal/dense"
+	"github.com/deepbelief/deepbelief/models/likelihood"
+)
+
+// Likelihood says whether and how to find the likelihood, which can take minutes.
+type Likelihood struct {
+	Find            bool              `toml:"likelihood" name:"likelihood" help:"Find log Z and the mean log-likelihood, or a deep belief net's bounds on it."`
+	LogZMethod      likelihood.Method `toml:"log_z_method" name:"log-z-method" placeholder:"NAME" help:"exact or ais (default: exact if a side has up to 25 binary units)."`
+	AISRuns         int               `toml:"ais_runs" placeholder:"N" help:"Annealing runs in each direction (default: 64)."`
+	AISTemperatures int               `toml:"ais_temperatures" placeholder:"N" help:"Steps in each run (default: 14500, and more if the two directions disagree)."`
+	BoundSamples    int               `toml:"bound_samples" placeholder:"N" help:"Up-passes for each row in a deep belief net's bounds (default: 10)."`
+}
+
+// Check reports a setting that is out of range.
+func (l Likelihood) Check() error {
+	return cmp.Or(l.settings(0).Validate(), require(l.BoundSamples >= 0, "bound samples", l.BoundSamples, "at least 1"))
+}
+
+func (l Likelihood) settings(seed uint64) likelihood.Settings {
+	return likelihood.Settings{Method: l.LogZMethod, Runs: l.AISRuns, Temperatures: l.AISTemperatures, Seed: seed}
+}
+
+// likelihood gives nats for a row, without its label. Densities are in the file's own units.
+func (e Encoded) likelihood(ctx context.Context, rows *tensor.Dense, how Evaluation) (s Summary, err error) {
+	net, err := e.beliefNet("give a likelihood")
+	if err != nil {
+		return s, err
+	}
+	if dense.HasBlanks(rows) {
+		return s, errors.New("the likelihood needs rows without blanks")
+	}
+	settings := how.settings(valueOr(how.Seed, defaultSeed))
+	settings.OnRetry = func(e likelihood.Estimate) {
+		Inform(ctx, "after %d temperatures AIS gives log Z %.2f, and reverse AIS %.2f; running longer",
+			e.Temperatures, e.LogZ, e.Reverse)
+	}
+	states, err := likelihood.Binarise(rows, net.Inputs(), settings.Seed)
+	if err != nil {
+		return s, err
+	}
+	if !slices.Equal(states.Float32s(), rows.Float32s()) {
+		Warn(ctx, "binary units need 0 or 1, so each value between them was sampled once")
+		s.AddFact("binarised", true)
+	}
+	isDeep := len(net.Recognition) > 0
+	samples := 1 // with one layer nothing is sampled, and the bound is the likelihood itself
+	if isDeep {
+		samples = cmp.Or(how.BoundSamples, 10)
+	}
+	bounds, err := likelihood.Bound(ctx, net, states, samples, settings)
+	if err != nil {
+		return s, err
+	}
+	independent, err := likelihood.Baseline(states, net.Inputs())
+	if err != nil {
+		return s, err
+	}
+	if !bounds.Agrees() {
+		Warn(ctx, "AIS and reverse AIS differ by %.1f nats, so trust neither; log Z is probably between them",
+			math.Abs(bounds.Reverse-bounds.LogZ))
+	}
+	s.Add(likelihoodSummary(bounds, independent, logScale(e.Schema), isDeep))
+	return s, nil
+}
+
+func likelihoodSummary(bounds *likelihood.Bounds, independent, logScale float64, isDeep bool) (s Summary) {
+	nats := func(name string, value float64) Figure {
+		return Figure{Name: name, Value: value - logScale, Unit: Nats, Better: Higher}
+	}
+	mean := stat.Mean(bounds.Variational, nil)
+	main := nats("log_likelihood", mean)
+	main.Baseline = &Baseline{Name: "baseline_log_likelihood", Rule: "independent columns", Value: independent - logScale}
+	if isDeep {
+		main.Name = "log_likelihood_bound"
+		s.AddFigure(nats("log_likelihood_importance", stat.Mean(bounds.Importance, nil)))
+	}
+	s.AddFigure(main)
+	s.AddFact("log_z", bounds.LogZ)
+	s.AddFact("log_z_method", bounds.Method)
+	s.AddFact("log_z_interval", bounds.Interval)
+	if bounds.Method == likelihood.AIS {
+		s.AddFigure(nats(main.Name+"_reverse", mean+bounds.LogZ-bounds.Reverse))
+		s.AddFact("log_z_reverse", bounds.Reverse)
+		s.AddFact("ais_temperatures", bounds.Temperatures)
+		s.AddFact("ais_agrees", bounds.Agrees())
+	}
+	return s
+}
+
+// logScale is what standardising adds to a log density.
+func logScale(schema *dataset.Schema) (total float64) {
+	for _, column := range schema.Columns {
+		if column.Kind == dataset.Gaussian && column.Scale > 0 {
+			total += math.Log(column.Scale)
+		}
+	}
+	return total
+}

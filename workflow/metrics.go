@@ -1,0 +1,31 @@
+package workflow
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/deepbelief/deepbelief/trainers"
+)
+
+// MainMetrics names the few metrics of an epoch that someone who watches training needs: the one that best shows
+// progress, the same on any validation rows, and the counts of idle units if there are any.
+func MainMetrics(metrics trainers.Metrics) []string {
+	byImportance := []string{
+		"error_rate", "rmse", "perplexity", "log_likelihood", "pseudo_log_likelihood", "reconstruction_error",
+	}
+	has := func(name string) bool {
+		_, ok := metrics[name]
+		return ok
+	}
+	first := slices.IndexFunc(byImportance, func(name string) bool { return has(name) || has("validation_"+name) })
+	var names []string
+	for _, name := range slices.Sorted(maps.Keys(metrics)) {
+		isIdle := strings.HasSuffix(name, "_units")
+		isMain := first < 0 || strings.TrimPrefix(name, "validation_") == byImportance[first]
+		if isIdle && metrics[name] > 0 || !isIdle && isMain {
+			names = append(names, name)
+		}
+	}
+	return names
+}

@@ -1,0 +1,89 @@
+package workflow
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/pkg/errors"
+
+	"github.com/deepbelief/deepbelief/dataset"
+	"github.com/deepbelief/deepbelief/trainers"
+)
+
+// LayerSettings is what the designs RBM and DBN share.
+type LayerSettings struct {
+	TopUnits dataset.Kind `placeholder:"KIND" help:"The kind of the top layer's units: binary (the default), or gaussian for an autoencoder's codes."`
+	Columns  `group:"Columns"`
+	CD       `group:"Learning" set:"epochs=30 for each layer, or enough for 1,000 steps" set:"solver=momentum, or adam on a table of measurements" set:"rate=0.1 for cd, 0.05 for pcd; less for measurements" set:"decay=1/3 for cd on binary data, otherwise 1" set:"momentum=0.9, or 0.5 for pcd on binary data" set:"warmup=5" set:"weight_decay=0.0002, or 0.01 on a table of measurements"`
+}
+
+func (l LayerSettings) stack(hidden ...int) Stack {
+	s := Stack{Columns: l.Columns}
+	for i, size := range hidden {
+		layer := Layer{Hidden: size, CD: l.CD}
+		if i == len(hidden)-1 {
+			layer.Units = l.TopUnits
+		} else {
+			layer.Objective = nil // only the top layer sees labels
+		}
+		s.Layers = append(s.Layers, layer)
+	}
+	return s
+}
+
+// RBM is the design of a restricted Boltzmann machine. With labels it also classifies.
+type RBM struct {
+	Hidden *int `placeholder:"N" help:"Number of hidden units (default: 500, or 64 for rows of under 64 units)."`
+	LayerSettings
+}
+
+// Check implements Design.
+func (r RBM) Check() error {
+	return cmp.Or(checkHiddenUnits("top units", r.TopUnits), r.stack(valueOr(r.Hidden, 1)).Check())
+}
+
+// Plan implements Design.
+func (r RBM) Plan(ctx context.Context, data Data) (*Plan, error) {
+	encoded, schema, err := r.Infer(ctx, data, "")
+	if err != nil {
+		return nil, err
+	}
+	hidden := 500
+	if schema.Width() < 64 {
+		hidden = 64
+	}
+	plan, err := r.stack(valueOr(r.Hidden, hidden)).planFor(encoded, schema)
+	return plan, errors.Wrap(err, data.Path)
+}
+
+// DBN is the design of a deep belief net: greedy layers, and then up-down fine-tuning.
+type DBN struct {
+	Hidden []int `placeholder:"N" help:"Sizes of the hidden layers, from the data upward (default: 500,500,2000)."`
+	LayerSettings
+	UpdownEpochs *int             `group:"Up-down" placeholder:"N" help:"Epochs of up-down fine-tuning, or 0 for none (default: 10)."`
+	UpdownRate   *float64         `group:"Up-down" placeholder:"X" help:"Learning rate of up-down (default: 0.005 for pcd, 0.03 for cd)."`
+	UpdownMethod *trainers.Method `group:"Up-down" placeholder:"NAME" help:"Where up-down's chains start: pcd (the default), or cd for the paper's algorithm."`
+}
+
+func (d DBN) stages() Stack {
+	hidden := d.Hidden
+	if len(hidden) == 0 {
+		hidden = []int{500, 500, 2000}
+	}
+	s := d.stack(hidden...)
+	s.alwaysDBN = true
+	epochs := valueOr(d.UpdownEpochs, 10)
+	if epochs != 0 {
+		schedule := Schedule{Epochs: &epochs, Batch: d.Batch, Rate: d.UpdownRate, Patience: d.Patience}
+		s.UpDown = []UpDown{{Schedule: schedule, Method: d.UpdownMethod}}
+	}
+	return s
+}
+
+// Check implements Design.
+func (d DBN) Check() error {
+	return cmp.Or(checkHiddenUnits("top units", d.TopUnits), d.stages().Check())
+}
+
+// Plan implements Design.
+func (d DBN) Plan(ctx context.Context, data Data) (*Plan, error) { return d.stages().Plan(ctx, data) }

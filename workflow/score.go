@@ -1,0 +1,34 @@
+package workflow
+
+import (
+	"context"
+
+	"github.com/deepbelief/deepbelief/models"
+)
+
+// Scorer is a model that can [Model.Score].
+type Scorer interface {
+	Score(ctx context.Context, data Data) (*Table, error)
+}
+
+// Score gives each row's free energy, in the column free_energy. The higher it is, the stranger the row.
+func (m *Model) Score(ctx context.Context, data Data) (*Table, error) {
+	return ask(m, "score rows", func(s Scorer) (*Table, error) { return s.Score(ctx, data) })
+}
+
+// Score implements Scorer for a [models.Scorer].
+func (e Encoded) Score(ctx context.Context, data Data) (*Table, error) {
+	scorer, ok := e.Model.(models.Scorer)
+	if !ok {
+		return nil, unable(e.Model, "score rows")
+	}
+	rows, err := e.rows(ctx, data)
+	if err != nil {
+		return nil, err
+	}
+	scores, err := scorer.Score(rows)
+	if err != nil {
+		return nil, err
+	}
+	return Vector("free_energy", "free_energy", scores), nil
+}

@@ -1,0 +1,247 @@
+package workflow
+
+import (
+	"context"
+
+	"github.com/pkg/errors"
+
+	"github.com/deepbelief/deepbelief/dataset"
+	"github.com/deepbelief/deepbelief/models"
+	"github.com/deepbelief/deepbelief/trainers"
+	"github.com/deepbelief/deepbelief/units"
+)
+
+// Stack is the design of a stack of RBMs, stage by stage. It is the body of a recipe, and [RBM] and [DBN] are
+// short ways to write one. One layer with no later stage gives an RBM.
+type Stack struct {
+	Columns Columns `toml:"-"`
+	// Layers are trained greedily, from the data upward.
+	Layers []Layer `toml:"layer"`
+	// Pretrain, if false, leaves the layers with random weights.
+	Pretrain *bool    `toml:"pretrain"`
+	UpDown   []UpDown `toml:"updown"`
+	// Finetune, unless nil, is the last stage. Its From is not used.
+	Finetune *Finetune `toml:"finetune"`
+
+	// Below, unless nil, is a trained RBM or DBN that the layers go on top of.
+	Below *Model `toml:"-"`
+	// AfterGreedy, unless nil, sees the stack before its later stages, if it has any.
+	AfterGreedy func(context.Context, *Model) error `toml:"-"`
+
+	// alwaysDBN keeps a single layer a DBN.
+	alwaysDBN bool
+}
+
+// Layer is one hidden layer of a Stack.
+type Layer struct {
+	Hidden int `toml:"hidden"`
+	// Units is binary, the default, or gaussian.
+	Units dataset.Kind `toml:"units"`
+	CD
+}
+
+func (l Layer) side() units.Side {
+	if l.Units == dataset.Gaussian {
+		return units.Side{units.Gaussian{Size: l.Hidden}}
+	}
+	return units.Binary(l.Hidden)
+}
+
+func (s Stack) hiddenSides() []units.Side {
+	var sides []units.Side
+	for _, layer := range s.Layers {
+		sides = append(sides, layer.side())
+	}
+	return sides
+}
+
+// Inputs names the file of the model that the stack builds on.
+func (s Stack) Inputs() []string {
+	if s.Below == nil {
+		return nil
+	}
+	return []string{s.Below.path}
+}
+
+// below returns the net that the stack builds on, or nil.
+func (s Stack) below() *models.DBN {
+	if s.Below == nil {
+		return nil
+	}
+	stacked, ok := s.Below.Core.(models.Stacked)
+	if !ok {
+		return nil
+	}
+	return stacked.AsDBN()
+}
+
+// greedy is the settings of the layers, for any data if schema is nil.
+func (s Stack) greedy(schema *dataset.Schema, rows int) trainers.Greedy {
+	g := trainers.Greedy{Below: s.below()}
+	if schema != nil {
+		g.Visible = models.UnitsOf(schema)
+		g.Classes = schema.Label.ClassCount()
+	}
+	bottom := g.Visible
+	if g.Below != nil {
+		bottom = g.Below.Top.Hidden
+	}
+	hidden := s.hiddenSides()
+	visible := bottom
+	for i, given := range s.Layers {
+		method := valueOr(given.Method, trainers.Contrastive)
+		layer := trainers.DefaultGreedyFor(method, bottom, hidden...).Layers[i]
+		layer.CD = layer.For(rows, visible)
+		given.Apply(&layer.CD)
+		g.Layers = append(g.Layers, layer)
+		visible = hidden[i]
+	}
+	return g
+}
+
+// Check implements Design.
+func (s Stack) Check() error { return s.check(nil) }
+
+// check, given the data's schema, also refuses a model that is too large for it.
+func (s Stack) check(schema *dataset.Schema) error {
+	if err := s.checkLayers(schema); err != nil {
+		return err
+	}
+	greedy := s.greedy(schema, 1)
+	if s.Below == nil || len(s.Layers) > 0 {
+		if err := greedy.Validate(); err != nil {
+			return err
+		}
+	}
+	for _, stage := range s.UpDown {
+		if err := stage.settings(greedy).Validate(); err != nil {
+			return errors.Wrap(err, "up-down")
+		}
+	}
+	if s.Finetune == nil {
+		return nil
+	}
+	if schema != nil && schema.Label == nil && labelKind(s.Finetune.Task) != "" {
+		return errors.Wrapf(ErrNoLabels, "finetune: a %s needs labels", s.Finetune.Task)
+	}
+	return errors.Wrap(s.Finetune.checkSettings(), "finetune")
+}
+
+func (s Stack) checkLayers(schema *dataset.Schema) error {
+	var sizes []int
+	switch {
+	case s.Below != nil && s.below() == nil:
+		return s.Below.naming(unable(s.Below.Core, "be built on"))
+	case s.Below != nil && !valueOr(s.Pretrain, true):
+		return errors.New("pretrain = false cannot build on a trained model")
+	case s.Below != nil:
+		sizes = append(sizes, s.below().Top.Hidden.Size())
+	case schema != nil:
+		sizes = append(sizes, schema.Width())
+	}
+	for i, layer := range s.Layers {
+		if err := checkHiddenUnits("units", layer.Units); err != nil {
+			return errors.Wrapf(err, "layer %d", i+1)
+		}
+		sizes = append(sizes, layer.Hidden)
+	}
+	return models.CheckSize(sizes...)
+}
+
+func checkHiddenUnits(setting string, kind dataset.Kind) error {
+	return require(kind == "" || kind == dataset.Binary || kind == dataset.Gaussian, setting, kind, "binary or gaussian")
+}
+
+// Plan implements Design.
+func (s Stack) Plan(ctx context.Context, data Data) (*Plan, error) {
+	encoded, schema, err := s.read(ctx, data)
+	if err != nil {
+		return nil, err
+	}
+	plan, err := s.planFor(encoded, schema)
+	return plan, errors.Wrap(err, data.Path)
+}
+
+func (s Stack) read(ctx context.Context, data Data) (trainers.Data, *dataset.Schema, error) {
+	var labels dataset.Kind
+	if s.Finetune != nil {
+		labels = labelKind(s.Finetune.Task)
+	}
+	if s.Below == nil {
+		return s.Columns.Infer(ctx, data, labels)
+	}
+	table, options, err := data.Table(ctx)
+	if err != nil {
+		return trainers.Data{}, nil, err
+	}
+	options.LabelKind = labels
+	schema := models.SchemaOf(s.Below.Core)
+	if schema.Label == nil && data.namesLabels() {
+		var taken int
+		schema, taken, err = schema.Relabel(table, options)
+		if err != nil {
+			return trainers.Data{}, nil, err
+		}
+		if taken >= 0 {
+			return trainers.Data{}, nil, errors.Errorf("%s: the label column is one of the model's own columns", data.Path)
+		}
+	}
+	encoded, err := encode(schema, table, options)
+	return encoded, schema, err
+}
+
+func (s Stack) planFor(data trainers.Data, schema *dataset.Schema) (*Plan, error) {
+	if err := s.check(schema); err != nil {
+		return nil, err
+	}
+	train := func(ctx context.Context, t *trainers.Trainer) (models.Model, error) {
+		dbn, err := s.trainStack(ctx, t, data, schema)
+		switch {
+		case dbn == nil:
+			return nil, err
+		case err == nil && s.Finetune != nil:
+			return s.finetune(ctx, t, dbn, data, schema)
+		case !s.alwaysDBN && len(dbn.Recognition) == 0:
+			dbn.Top.Training = dbn.Training
+			return dbn.Top, err
+		}
+		return dbn, err
+	}
+	return &Plan{Schema: schema, Train: train}, nil
+}
+
+// trainStack runs every stage but fine-tuning. After an error it returns the net so far too.
+func (s Stack) trainStack(ctx context.Context, t *trainers.Trainer, data trainers.Data, schema *dataset.Schema) (*models.DBN, error) {
+	greedy := s.greedy(schema, data.Rows.Shape()[0])
+	dbn := greedy.Below
+	var err error
+	switch {
+	case !valueOr(s.Pretrain, true):
+		dbn, err = models.Untrained(t.Seed, greedy.Visible, s.hiddenSides()...)
+	case len(s.Layers) > 0:
+		dbn, err = t.Greedy(ctx, data, greedy)
+	}
+	if err != nil {
+		return dbn, err
+	}
+	if s.AfterGreedy != nil && (len(s.UpDown) > 0 || s.Finetune != nil) {
+		dbn.Schema = schema
+		if err := s.AfterGreedy(ctx, Wrap(dbn)); err != nil {
+			return dbn, err
+		}
+	}
+	for _, stage := range s.UpDown {
+		if err := t.UpDown(ctx, dbn, data, stage.settings(greedy)); err != nil {
+			return dbn, err
+		}
+	}
+	return dbn, nil
+}
+
+func (s Stack) finetune(ctx context.Context, t *trainers.Trainer, dbn *models.DBN, data trainers.Data, schema *dataset.Schema) (models.Model, error) {
+	net, err := newNetwork(dbn, s.Finetune.Task, schema)
+	if err != nil {
+		return nil, err
+	}
+	return s.Finetune.plan(net, data, schema).Train(ctx, t)
+}

@@ -1,0 +1,181 @@
+package workflow
+
+import (
+	"io"
+	"math"
+	"strconv"
+
+	"github.com/pkg/errors"
+	"gorgonia.org/tensor"
+
+	"github.com/deepbelief/deepbelief/dataset"
+	"github.com/deepbelief/deepbelief/internal/dense"
+	"github.com/deepbelief/deepbelief/internal/safefile"
+)
+
+// Table is an answer for each row: columns of numbers, and columns of text among them.
+type Table struct {
+	// Key names the Values in JSON, and Names names their columns.
+	Key   string
+	Names []string
+	// Values is a float32 or float64 matrix, or a float64 vector.
+	Values *tensor.Dense
+	// Words, unless nil, has an entry for each column of Values. Where that is not nil, the values index it.
+	Words [][]string
+	Texts []TextColumn
+	// Verbatim, unless nil, is the table as text in the input's own spelling, and is written in place of CSV.
+	Verbatim []byte
+	// Summary has anything that is known of the table as a whole, such as the number of cells filled.
+	Summary Summary
+}
+
+// TextColumn is a column of text in a Table.
+type TextColumn struct {
+	// Key names the column in JSON, and Name elsewhere.
+	Key, Name string
+	Cells     []string
+	// At is the number of columns of Values that come before it.
+	At int
+}
+
+// Row is one row's cells by column name. In an answer each is a float64 or a string.
+type Row map[string]any
+
+// TableExtensions lists how the name of a table's file may end. None is allowed, for the likes of /dev/stdout.
+func TableExtensions() []string { return []string{".csv", ".npy", ".txt", ""} }
+
+// Vector returns a table with one column of numbers, after any texts.
+func Vector(key, name string, values []float64, texts ...TextColumn) *Table {
+	return &Table{Key: key, Names: []string{name}, Values: dense.Wrap(values, len(values)), Texts: texts}
+}
+
+// Rows is the number of rows.
+func (t *Table) Rows() int { return t.Values.Shape()[0] }
+
+// Row returns row r, counted from 0.
+func (t *Table) Row(r int) Row {
+	row := make(Row, len(t.Names)+len(t.Texts))
+	for c, name := range t.Names {
+		word, isWord := t.word(r, c)
+		if isWord {
+			row[name] = word
+		} else {
+			row[name] = t.number(r, c)
+		}
+	}
+	for _, column := range t.Texts {
+		row[column.Name] = column.Cells[r]
+	}
+	return row
+}
+
+func (t *Table) isFloat32() bool { return t.Values.Dtype() == tensor.Float32 }
+
+func (t *Table) number(r, c int) float64 {
+	if t.isFloat32() {
+		return float64(t.Values.Float32s()[r*len(t.Names)+c])
+	}
+	return t.Values.Float64s()[r*len(t.Names)+c]
+}
+
+func (t *Table) word(r, c int) (word string, ok bool) {
+	if t.Words == nil || t.Words[c] == nil {
+		return "", false
+	}
+	return t.Words[c][int(math.Round(t.number(r, c)))], true
+}
+
+// Save writes the table as text, or only its Values if the name ends in .npy. After a failure an
+// existing file is unchanged.
+func (t *Table) Save(path string) error {
+	if extension(path) == ".npy" {
+		return safefile.Write(path, func(w io.Writer) error { return dataset.WriteNPY(w, t.Values) })
+	}
+	return safefile.Write(path, t.Write)
+}
+
+// Write writes the table as CSV with a header, or else Verbatim.
+func (t *Table) Write(w io.Writer) error {
+	if t.Verbatim != nil {
+		_, err := w.Write(t.Verbatim)
+		return errors.WithStack(err)
+	}
+	var header []string
+	t.eachColumn(
+		func(column *TextColumn) { header = append(header, column.Name) },
+		func(c int) { header = append(header, t.Names[c]) })
+	csv := dataset.NewCSVWriter(w, header)
+	for r := range t.Rows() {
+		t.eachColumn(
+			func(column *TextColumn) { csv.Text(column.Cells[r]) },
+			func(c int) { t.writeValue(csv, r, c) })
+		csv.EndRow()
+	}
+	return csv.Flush()
+}
+
+// eachColumn visits the columns of both kinds, from left to right.
+func (t *Table) eachColumn(text func(*TextColumn), value func(c int)) {
+	for c := 0; c <= len(t.Names); c++ {
+		for i := range t.Texts {
+			if t.Texts[i].At == c {
+				text(&t.Texts[i])
+			}
+		}
+		if c < len(t.Names) {
+			value(c)
+		}
+	}
+}
+
+func (t *Table) writeValue(csv *dataset.CSVWriter, r, c int) {
+	word, isWord := t.word(r, c)
+	switch {
+	case isWord:
+		csv.Text(word)
+	case t.isFloat32():
+		csv.Float32s(float32(t.number(r, c)))
+	default:
+		csv.Float(t.number(r, c))
+	}
+}
+
+// Map returns the whole table by its keys, ready to be written as JSON.
+func (t *Table) Map() map[string]any {
+	all := t.Summary.Map()
+	all["rows"] = t.Rows()
+	all["columns"] = t.Names
+	all[t.Key] = t.lists()
+	for _, column := range t.Texts {
+		all[column.Key] = column.Cells
+	}
+	return all
+}
+
+func (t *Table) lists() any {
+	if t.Values.Dims() == 1 {
+		return t.Values.Float64s()
+	}
+	rows := make([][]any, t.Rows())
+	for r := range rows {
+		rows[r] = make([]any, len(t.Names))
+		for c := range t.Names {
+			word, isWord := t.word(r, c)
+			switch {
+			case isWord:
+				rows[r][c] = word
+			case t.isFloat32():
+				rows[r][c] = float32(t.number(r, c))
+			default:
+				rows[r][c] = t.number(r, c)
+			}
+		}
+	}
+	return rows
+}
+
+// shortened drops digits that float32 units cannot have earned.
+func shortened(v float64) float64 {
+	short, _ := strconv.ParseFloat(strconv.FormatFloat(v, 'g', 7, 64), 64) // it has just been printed
+	return short
+}
