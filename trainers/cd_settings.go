@@ -81,9 +81,10 @@ func DefaultCD() CD {
 	}
 }
 
-// DefaultFor returns settings that suit a method and the units on both sides. Persistent
-// chains need a lower rate that falls from the start, and unbounded units a lower rate still.
-func DefaultFor(method Method, visible, hidden units.Side) CD {
+// DefaultFor returns the settings that dbnrun uses for a method, that many rows, and the units on both sides.
+// Little data needs more epochs. Persistent chains need a lower rate that falls from the start, and unbounded units
+// a lower rate still. Gaussian units with a small σ make sharp modes, which need Adam and longer chains.
+func DefaultFor(method Method, rows int, visible, hidden units.Side) CD {
 	c := DefaultCD()
 	c.Method = method
 	if method != Contrastive {
@@ -94,12 +95,6 @@ func DefaultFor(method Method, visible, hidden units.Side) CD {
 		// The stable rate falls as more unbounded units drive each other.
 		c.Rate *= min(1, max(0.1, 200/float64(max(visible.Size(), hidden.Size()))))
 	}
-	return c
-}
-
-// For adapts default settings to a table of that many rows. Little data needs more epochs. Gaussian
-// units with a small σ make sharp modes, which need Adam and longer chains.
-func (c CD) For(rows int, visible units.Side) CD {
 	if slices.ContainsFunc(visible.Specs(), func(s units.Spec) bool { return s.Kind == "gaussian" && s.Parameter < 1 }) {
 		c.Schedule = c.With(WithAdam)
 		c.Rate, c.Decay, c.Momentum, c.Warmup, c.WeightDecay, c.Steps = 0.01, 1, 0.9, 0, 0.01, 5

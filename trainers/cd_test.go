@@ -145,7 +145,7 @@ func meanOf(t *tensor.Dense) (mean float64) {
 }
 
 func TestShortLastBatchIsWeightedRightly(t *testing.T) {
-	rbm, c := newRBM(20, 10), trainers.DefaultFor(trainers.Persistent, nil, nil)
+	rbm, c := newRBM(20, 10), trainers.DefaultFor(trainers.Persistent, 10_000, nil, nil)
 	c.Epochs = 200
 	oracle.OK(t, new(trainers.Trainer).RBM(t.Context(), rbm, trainers.Data{Rows: oracle.Coins(1, 0.5, 101, 20)}, c))
 	oracle.Close(t, "mean sample", meanOf(oracle.Must(rbm.Generate(t.Context(), models.Generation{Count: 500, Steps: 50}))), 0.5, 0.05)

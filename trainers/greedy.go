@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/pkg/errors"
 
@@ -30,20 +31,20 @@ type Greedy struct {
 	Classes int
 }
 
-// DefaultGreedy returns settings for binary hidden layers of the given sizes, over binary data.
+// DefaultGreedy returns settings for binary hidden layers of the given sizes, over plenty of binary data.
 func DefaultGreedy(hidden ...int) Greedy {
 	sides := make([]units.Side, len(hidden))
 	for i, size := range hidden {
 		sides[i] = units.Binary(size)
 	}
-	return DefaultGreedyFor(Contrastive, nil, sides...)
+	return DefaultGreedyFor(Contrastive, math.MaxInt32, nil, sides...)
 }
 
-// DefaultGreedyFor returns settings that suit a method and the units of every layer.
-func DefaultGreedyFor(method Method, visible units.Side, hidden ...units.Side) Greedy {
+// DefaultGreedyFor returns settings that suit a method, that many rows, and the units of every layer.
+func DefaultGreedyFor(method Method, rows int, visible units.Side, hidden ...units.Side) Greedy {
 	g, below := Greedy{Visible: visible}, visible
 	for i, side := range hidden {
-		layer := Layer{Units: side, CD: DefaultFor(method, below, side)}
+		layer := Layer{Units: side, CD: DefaultFor(method, rows, below, side)}
 		if i > 0 && i == len(hidden)-1 {
 			layer.Rate /= 2
 		}

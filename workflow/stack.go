@@ -87,14 +87,11 @@ func (s Stack) greedy(schema *dataset.Schema, rows int) trainers.Greedy {
 		bottom = g.Below.Top.Hidden
 	}
 	hidden := s.hiddenSides()
-	visible := bottom
 	for i, given := range s.Layers {
 		method := valueOr(given.Method, trainers.Contrastive)
-		layer := trainers.DefaultGreedyFor(method, bottom, hidden...).Layers[i]
-		layer.CD = layer.For(rows, visible)
+		layer := trainers.DefaultGreedyFor(method, rows, bottom, hidden...).Layers[i]
 		given.Apply(&layer.CD)
 		g.Layers = append(g.Layers, layer)
-		visible = hidden[i]
 	}
 	return g
 }
