@@ -1,6 +1,8 @@
 package models
 
 import (
+	"context"
+
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
@@ -8,20 +10,80 @@ import (
 	"github.com/deepbelief/deepbelief/units"
 )
 
-// ask checks rows against the units, and computes one result for each.
-func ask(rows *tensor.Dense, side units.Side, question func(*graph.Builder, *gorgonia.Node) *gorgonia.Node) (*tensor.Dense, error) {
+// Ask runs a graph over rows as [graph.Program.MapContext] does, in float32 and with the seed 0, and is
+// cheap enough to call for one row at a time. It is how a model of any kind answers a question.
+//
+// The compiled graph is used again while the model's architecture stays the same and its parameters and constants
+// lie in the same memory. Each call reads their present values. Any number of goroutines may ask at once.
+//
+// question names what build computes. It must be comparable, and must differ whenever the graph does for
+// any reason other than the model: a struct of a name and a column's number, say.
+func Ask(ctx context.Context, m Model, question any, build graph.Build, inputs ...*tensor.Dense) ([]*tensor.Dense, error) {
+	id, err := identify(m, question)
+	if err != nil {
+		return nil, err
+	}
+	pool := id.pool()
+	questions, ok := pool.Get().(*shelf)
+	if !ok {
+		questions = new(shelf)
+	}
+	defer pool.Put(questions)
+
+	q, err := questions.take(id)
+	if err != nil {
+		return nil, err
+	}
+	q.build = build
+	q.program.Seek(0)
+	results, err := q.program.MapContext(ctx, inputs...)
+	if err != nil {
+		return nil, err
+	}
+	questions.keep(q, inputs[0].Shape()[0])
+	return results, nil
+}
+
+// formula adds a computation with one input and one output to a graph.
+type formula func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node
+
+func (f formula) build(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
+	return gorgonia.Nodes{f(b, in[0])}
+}
+
+// ownQuestion keeps the names of this package's questions apart from any that a caller gives to Ask.
+type ownQuestion string
+
+// answer is Ask for a formula and rows that are already checked.
+func answer(ctx context.Context, m Model, question ownQuestion, rows *tensor.Dense, f formula) (*tensor.Dense, error) {
+	results, err := Ask(ctx, m, question, f.build, rows)
+	if err != nil {
+		return nil, err
+	}
+	return results[0], nil
+}
+
+// askSide is answer for whole rows of one side of an RBM.
+func (r *RBM) askSide(question ownQuestion, rows *tensor.Dense, side units.Side, f formula) (*tensor.Dense, error) {
 	rows, err := CheckRows(rows, side)
 	if err != nil {
 		return nil, err
 	}
-	return compute(rows, question)
+	return answer(context.Background(), r, question, rows, f)
+}
+
+// ask checks rows against the units, and computes one result for each, with a graph that is not kept.
+func ask(rows *tensor.Dense, side units.Side, f formula) (*tensor.Dense, error) {
+	rows, err := CheckRows(rows, side)
+	if err != nil {
+		return nil, err
+	}
+	return compute(rows, f)
 }
 
 // compute is ask for rows that are already checked.
-func compute(rows *tensor.Dense, question func(*graph.Builder, *gorgonia.Node) *gorgonia.Node) (*tensor.Dense, error) {
-	program, err := graph.NewFrozenProgram(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
-		return gorgonia.Nodes{question(b, in[0])}
-	})
+func compute(rows *tensor.Dense, f formula) (*tensor.Dense, error) {
+	program, err := graph.NewFrozenProgram(0, f.build)
 	if err != nil {
 		return nil, err
 	}

@@ -137,18 +137,10 @@ func annealedMeans(program *graph.Program, known *tensor.Dense) (means *tensor.D
 }
 
 // checked returns rows that the net can take, with any blanks completed.
-func (d *DBN) checked(rows *tensor.Dense) (*tensor.Dense, error) {
+func (d *DBN) checked(ctx context.Context, rows *tensor.Dense) (*tensor.Dense, error) {
 	rows, err := CheckPartialRows(rows, d.Inputs())
 	if err != nil || !dense.HasBlanks(rows) {
 		return rows, err
 	}
-	return d.Complete(context.Background(), rows)
-}
-
-func (d *DBN) ask(rows *tensor.Dense, question func(*graph.Builder, *gorgonia.Node) *gorgonia.Node) (*tensor.Dense, error) {
-	rows, err := d.checked(rows)
-	if err != nil {
-		return nil, err
-	}
-	return compute(rows, question)
+	return d.Complete(ctx, rows)
 }

@@ -22,7 +22,7 @@ type Diagnosis struct {
 
 // Diagnose compares the net with rows of data, through 500 chains of 1,000 steps.
 func (d *DBN) Diagnose(ctx context.Context, rows *tensor.Dense, seed uint64) (diagnosis Diagnosis, err error) {
-	if rows, err = d.checked(rows); err != nil {
+	if rows, err = d.checked(ctx, rows); err != nil {
 		return diagnosis, err
 	}
 	features, err := d.Features(rows)

@@ -58,8 +58,10 @@ func NewClassifier(d *DBN, classes int) (*Network, error) {
 	if err := cmp.Or(d.Validate(), CheckSize(d.Top.Hidden.Size(), classes)); err != nil {
 		return nil, err
 	}
-	n, out := encoder(d, Classifier), zeroLayer(d.Top.Hidden.Size(), units.Side{units.Categorical(classes)})
-	if features := d.Top.Inputs().Size(); d.Top.Classes == classes {
+	n := encoder(d, Classifier)
+	out := zeroLayer(d.Top.Hidden.Size(), units.Side{units.Categorical(classes)})
+	if d.Top.Classes == classes {
+		features := d.Top.Inputs().Size()
 		out.Weights = dense.Transposed(dense.Rows(d.Top.Weights, features, features+classes))
 		copy(out.Bias.Float32s(), d.Top.VisibleBias.Float32s()[features:])
 	}
@@ -114,15 +116,19 @@ func Untrained(seed uint64, visible units.Side, hidden ...units.Side) (*DBN, err
 // DropInputs removes a span of the data units from a classifier or a regressor, such as the column that it is to predict.
 func (n *Network) DropInputs(span units.Span) error {
 	keep := slices.Repeat([]bool{true}, n.Visible.Size())
-	if span.From < 0 || span.From > span.To || span.To > len(keep) || span.To-span.From == len(keep) || n.Task == Autoencoder {
+	within := 0 <= span.From && span.From <= span.To && span.To <= len(keep)
+	if !within || span.To-span.From == len(keep) || n.Task == Autoencoder {
 		return errors.Errorf("units %d to %d cannot be dropped from a %s with %d", span.From+1, span.To, n.Task, len(keep))
 	}
 	clear(keep[span.From:span.To])
 	visible, err := n.Visible.Select(keep)
-	if err == nil {
-		n.Usual, n.Visible, n.Layers[0].Weights = nil, visible, dense.SelectRows(n.Layers[0].Weights, keep)
+	if err != nil {
+		return err
 	}
-	return err
+	n.Visible = visible
+	n.Layers[0].Weights = dense.SelectRows(n.Layers[0].Weights, keep)
+	n.Usual = nil
+	return nil
 }
 
 // Kind is the task's name.
@@ -184,34 +190,6 @@ func (n *Network) FeatureDepth() int {
 	return len(n.Layers) - 1
 }
 
-// Features is an autoencoder's codes, or another network's last hidden layer.
-func (n *Network) Features(rows *tensor.Dense) (*tensor.Dense, error) {
-	return n.ask(rows, func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return n.Layer(b)[:n.FeatureDepth()].Mean(x) })
-}
-
-// Predict is the mean of the output layer: class probabilities, values or a reconstruction.
-func (n *Network) Predict(rows *tensor.Dense) (*tensor.Dense, error) {
-	return n.ask(rows, n.Outline)
-}
-
-// Classify gives a classifier's answer.
-func (n *Network) Classify(rows *tensor.Dense) (*Prediction, error) {
-	if n.Task != Classifier {
-		return nil, errors.Errorf("a model of kind %s cannot classify", n.Task)
-	}
-	return predict(n.Predict(rows))
-}
-
-// ReconstructionError is the squared distance of each row from an autoencoder's reconstruction of it.
-func (n *Network) ReconstructionError(rows *tensor.Dense) ([]float64, error) {
-	if n.Task != Autoencoder {
-		return nil, errors.Errorf("a model of kind %s cannot reconstruct", n.Task)
-	}
-	return perRow(n.ask(rows, func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-		return b.Keep(b.Ops.SquaredError(x, n.Outline(b, x)))
-	}))
-}
-
 // Outline implements Outlined.
 func (n *Network) Outline(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 	return n.Layer(b).Mean(x)
@@ -223,25 +201,4 @@ func (n *Network) Constants() []Parameter {
 		return nil
 	}
 	return []Parameter{{"usual", n.Usual}}
-}
-
-// Filled returns checked rows, with Usual in place of any blanks.
-func (n *Network) Filled(rows *tensor.Dense) (*tensor.Dense, error) {
-	rows, err := checkRows(rows, n.Visible, n.Usual != nil)
-	if err != nil || !dense.HasBlanks(rows) {
-		return rows, err
-	}
-	rows = dense.Clone(rows)
-	for row := range slices.Chunk(rows.Float32s(), n.Visible.Size()) {
-		dense.FillBlanks(row, n.Usual.Float32s())
-	}
-	return rows, nil
-}
-
-func (n *Network) ask(rows *tensor.Dense, question func(*graph.Builder, *gorgonia.Node) *gorgonia.Node) (*tensor.Dense, error) {
-	rows, err := n.Filled(rows)
-	if err != nil {
-		return nil, err
-	}
-	return compute(rows, question)
 }

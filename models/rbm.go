@@ -2,6 +2,7 @@ package models
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/pkg/errors"
@@ -106,12 +107,16 @@ func (r *RBM) withoutLabel() *RBM {
 
 // HiddenMean is E[h | v] for each row of v: with binary units, p(hⱼ = 1 | v).
 func (r *RBM) HiddenMean(v *tensor.Dense) (*tensor.Dense, error) {
-	return ask(v, r.Visible, func(b *graph.Builder, v *gorgonia.Node) *gorgonia.Node { return r.Layer(b).HiddenMean(v) })
+	return r.askSide("hidden mean", v, r.Visible, func(b *graph.Builder, v *gorgonia.Node) *gorgonia.Node {
+		return r.Layer(b).HiddenMean(v)
+	})
 }
 
 // VisibleMean is E[v | h] for each row of h.
 func (r *RBM) VisibleMean(h *tensor.Dense) (*tensor.Dense, error) {
-	return ask(h, r.Hidden, func(b *graph.Builder, h *gorgonia.Node) *gorgonia.Node { return r.Layer(b).VisibleMean(h) })
+	return r.askSide("visible mean", h, r.Hidden, func(b *graph.Builder, h *gorgonia.Node) *gorgonia.Node {
+		return r.Layer(b).VisibleMean(h)
+	})
 }
 
 // Energy is E(v,h) for each pair of rows.
@@ -126,13 +131,10 @@ func (r *RBM) Energy(v, h *tensor.Dense) ([]float64, error) {
 	if v.Shape()[0] != h.Shape()[0] {
 		return nil, errors.Errorf("there are %d visible states and %d hidden states", v.Shape()[0], h.Shape()[0])
 	}
-	program, err := graph.NewFrozenProgram(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
+	energy := func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
 		return gorgonia.Nodes{r.Layer(b).Energy(in[0], in[1])}
-	})
-	if err != nil {
-		return nil, err
 	}
-	energies, err := program.Map(v, h)
+	energies, err := Ask(context.Background(), r, ownQuestion("energy"), energy, v, h)
 	if err != nil {
 		return nil, err
 	}
@@ -141,14 +143,16 @@ func (r *RBM) Energy(v, h *tensor.Dense) ([]float64, error) {
 
 // FreeEnergy is F(v) = −log Σₕ exp(−E(v,h)) for each row of v, so that p(v) = exp(−F(v))/Z.
 func (r *RBM) FreeEnergy(v *tensor.Dense) ([]float64, error) {
-	return perRow(ask(v, r.Visible, func(b *graph.Builder, v *gorgonia.Node) *gorgonia.Node { return r.Layer(b).FreeEnergy(v) }))
+	return perRow(r.askSide("free energy", v, r.Visible, func(b *graph.Builder, v *gorgonia.Node) *gorgonia.Node {
+		return r.Layer(b).FreeEnergy(v)
+	}))
 }
 
 // PseudoLogLikelihood is Σᵢ log p(vᵢ | the other visible variables) for each row of v, summed
 // over every variable and so free of noise. The visible units must be discrete; values between
 // their states are rounded.
 func (r *RBM) PseudoLogLikelihood(v *tensor.Dense) ([]float64, error) {
-	return perRow(ask(v, r.Visible, func(b *graph.Builder, v *gorgonia.Node) *gorgonia.Node {
+	return perRow(r.askSide("pseudo-likelihood", v, r.Visible, func(b *graph.Builder, v *gorgonia.Node) *gorgonia.Node {
 		return r.Layer(b).PseudoLikelihood(v)
 	}))
 }
