@@ -14,7 +14,7 @@ import (
 // compiled is a Program's graph for one batch size.
 type compiled struct {
 	builder         *Builder
-	machine         gorgonia.VM
+	tape            *tape
 	inputs, outputs gorgonia.Nodes
 	gradientNodes   gorgonia.Nodes // one for each of the builder's learned parameters
 	results         []*tensor.Dense
@@ -35,12 +35,10 @@ func compile(engine *ops.Engine, seed uint64, build Build, inputs []*tensor.Dens
 		c.gradients = append(c.gradients, gradient)
 	}
 	ops.Optimise(b.graph, c.wanted())
-
-	program, registers, err := gorgonia.Compile(b.graph)
+	c.tape, err = newTape(b.graph)
 	if err != nil {
-		return nil, errors.Wrap(err, "compiling the graph")
+		return nil, err
 	}
-	c.machine = gorgonia.NewTapeMachine(b.graph, gorgonia.WithPrecompiled(program, registers))
 	c.results = make([]*tensor.Dense, len(c.outputs))
 	return c, nil
 }
@@ -128,10 +126,8 @@ func (c *compiled) run(inputs []*tensor.Dense) ([]*tensor.Dense, error) {
 			return nil, errors.Wrapf(err, "input %d", i+1)
 		}
 	}
-	// Without Reset, RunAll does nothing and reports success.
-	c.machine.Reset()
-	if err := c.machine.RunAll(); err != nil {
-		return nil, errors.WithStack(err)
+	if err := c.tape.run(); err != nil {
+		return nil, err
 	}
 	// Gorgonia's own Set is not ordered after the nodes that read the old value.
 	for _, carry := range c.builder.carried {

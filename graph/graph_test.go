@@ -2,6 +2,7 @@ package graph_test
 
 import (
 	"fmt"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -110,4 +111,19 @@ func ExampleProgram() {
 	}
 	fmt.Println(out[0].Float32s())
 	// Output: [0.5 0.5 1 0]
+}
+
+// If this fails after an upgrade of Gorgonia, every run is paying for a switch of threads: see withInstructions.
+func TestOpsRunOnTheCallersGoroutine(t *testing.T) {
+	var stack string
+	p := program(func(b *graph.Builder, in gorgonia.Nodes) *gorgonia.Node {
+		return b.Keep(b.Ops.Apply(ops.Custom{Name: "trace", Shape: tensor.Shape{1}, Forward: func(*ops.Call) error {
+			stack = string(debug.Stack())
+			return nil
+		}}, in[0]))
+	})
+	run(p, dense.New(1, 1))
+	if !strings.Contains(stack, "testing.tRunner") {
+		t.Error(stack)
+	}
 }

@@ -14,7 +14,8 @@ import (
 // cheap enough to call for one row at a time. It is how a model of any kind answers a question.
 //
 // The compiled graph is used again while the model's architecture stays the same and its parameters and constants
-// lie in the same memory. Each call reads their present values. Any number of goroutines may ask at once.
+// lie in the same memory. Each call reads their present values. To change what the architecture's Details point to,
+// replace it. Any number of goroutines may ask at once.
 //
 // question names what build computes. It must be comparable, and must differ whenever the graph does for
 // any reason other than the model: a struct of a name and a column's number, say.

@@ -45,10 +45,11 @@ func (m Matrix) columns(from, to int) Matrix {
 // addScaledRows adds x·w to dst. Each row of w serves every row of x while it is in the cache.
 func (t *Tier) addScaledRows(dst, x, w Matrix) {
 	for k := range w.Rows {
+		weights := w.Data[k*w.Stride:]
 		for r := range x.Rows {
 			scale := x.Data[r*x.Stride+k]
 			if scale != 0 {
-				t.addScaled(dst.row(r), w.row(k), 1, dst.Cols, 0, 0, scale)
+				t.addScaled(dst.Data[r*dst.Stride:], weights, 1, dst.Cols, 0, 0, scale)
 			}
 		}
 	}
