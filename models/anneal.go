@@ -49,7 +49,7 @@ func (m *Boltzmann) Settle(ctx context.Context, a Annealing) (*tensor.Dense, err
 		if a.OnProgress == nil {
 			return nil
 		}
-		return gorgonia.Nodes{b.Keep(b.Ops.NetworkEnergy(network, next))}
+		return gorgonia.Nodes{b.Keep(b.Ops.PairwiseEnergy(network, next))}
 	})
 	if err != nil {
 		return nil, err

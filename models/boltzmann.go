@@ -159,8 +159,8 @@ func (m *Boltzmann) Validate() error {
 }
 
 // Layer adds the machine to a graph, bound to its parameters.
-func (m *Boltzmann) Layer(b *graph.Builder) ops.Network {
-	return ops.Network{Edges: m.Edges, Spins: m.Spins, Weights: b.Parameter("weights", m.Weights), Bias: b.Parameter("bias", m.Bias)}
+func (m *Boltzmann) Layer(b *graph.Builder) ops.Pairwise {
+	return ops.Pairwise{Edges: m.Edges, Spins: m.Spins, Weights: b.Parameter("weights", m.Weights), Bias: b.Parameter("bias", m.Bias)}
 }
 
 // Off is the lower of a unit's two states.
@@ -192,7 +192,7 @@ func (m *Boltzmann) Energy(states *tensor.Dense) ([]float64, error) {
 		return nil, err
 	}
 	return perRow(compute(states, func(b *graph.Builder, s *gorgonia.Node) *gorgonia.Node {
-		return b.Keep(b.Ops.NetworkEnergy(m.Layer(b), s))
+		return b.Keep(b.Ops.PairwiseEnergy(m.Layer(b), s))
 	}))
 }
 

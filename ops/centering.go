@@ -53,7 +53,7 @@ func (e *Engine) RunningMean(old, x *gorgonia.Node, fraction float64) (*gorgonia
 // written in terms of s − μ, mapped back to the usual parameters:
 //
 //	Δwᵢⱼ ← Δwᵢⱼ − μᵢ·Δbⱼ − μⱼ·Δbᵢ    Δbᵢ ← Δbᵢ − Σⱼ Δwᵢⱼ·μⱼ
-func (e *Engine) Center(gradient Network, mu *gorgonia.Node) (Network, error) {
+func (e *Engine) Center(gradient Pairwise, mu *gorgonia.Node) (Pairwise, error) {
 	s := shapes{op: "center"}
 	s.vector("the means", mu, anySize)
 	if gradient.checkParameters(&s, width(mu)); s.err != nil {

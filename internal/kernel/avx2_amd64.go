@@ -3,28 +3,33 @@
 package kernel
 
 var avx2Tier = Tier{
-	name:        "avx2",
-	sparseBelow: 0.6,
-	dense:       denseAVX2,
-	sparse:      sparseAVX2,
-	sparseOnes:  sparseOnesAVX2,
-	compress:    compressAVX2,
-	transpose:   transposeAVX2,
-	descend:     descendAVX2,
-	adapt:       adaptAVX2,
-	pair:        pairAVX2,
-	unpair:      unpairAVX2,
-	sigmoid:     sigmoidAVX2,
-	softplus:    softplusAVX2,
-	exp:         expAVX2,
-	scale:       scaleAVX2,
-	addScaled:   addScaledAVX2,
-	softplusSum: softplusSumAVX2,
-	dot:         dotAVX2,
-	addRows:     addRowsAVX2,
-	flip:        flipAVX2,
-	uniform:     uniformAVX2,
-	bernoulli:   bernoulliAVX2,
+	name:            "avx2",
+	sparseBelow:     0.6,
+	dense:           denseAVX2,
+	sparse:          sparseAVX2,
+	sparseOnes:      sparseOnesAVX2,
+	compress:        compressAVX2,
+	transpose:       transposeAVX2,
+	descend:         descendAVX2,
+	adapt:           adaptAVX2,
+	pair:            pairAVX2,
+	unpair:          unpairAVX2,
+	sigmoid:         sigmoidAVX2,
+	softplus:        softplusAVX2,
+	exp:             expAVX2,
+	scale:           scaleAVX2,
+	addScaled:       addScaledAVX2,
+	softplusSum:     softplusSumAVX2,
+	dot:             dotAVX2,
+	addRows:         addRowsAVX2,
+	sweepBytes:      sweepBytesAVX2,
+	sweepHalves:     sweepHalvesAVX2,
+	sweepFloats:     sweepFloatsAVX2,
+	thresholdBytes:  thresholdBytesAVX2,
+	thresholdHalves: thresholdHalvesAVX2,
+	thresholdFloats: thresholdFloatsAVX2,
+	uniform:         uniformAVX2,
+	bernoulli:       bernoulliAVX2,
 }
 
 //go:noescape
@@ -79,7 +84,22 @@ func dotAVX2(x, y []float32) float64
 func addRowsAVX2(dst, src []float32, rows, stride int, s float32)
 
 //go:noescape
-func flipAVX2(dst, field, free []float32, scale, bias, beta, tie, gibbs float32, position, key0, key1 uint32)
+func sweepBytesAVX2(states, free, thresholds []int8, offsets, weights, ends []uint32, first, step int)
+
+//go:noescape
+func sweepHalvesAVX2(states, free, thresholds []int8, offsets, weights, ends []uint32, first, step int)
+
+//go:noescape
+func sweepFloatsAVX2(states, free, thresholds []int8, offsets, weights, ends []uint32, first, step int)
+
+//go:noescape
+func thresholdBytesAVX2(dst []int8, gibbs int, scale float32, position, key0, key1 uint32)
+
+//go:noescape
+func thresholdHalvesAVX2(dst []int8, gibbs int, scale float32, position, key0, key1 uint32)
+
+//go:noescape
+func thresholdFloatsAVX2(dst []int8, gibbs int, scale float32, position, key0, key1 uint32)
 
 //go:noescape
 func uniformAVX2(dst []float32, position, key0, key1 uint32)

@@ -3,28 +3,33 @@
 package kernel
 
 var avx512Tier = Tier{
-	name:        "avx512",
-	sparseBelow: 0.42,
-	dense:       denseAVX512,
-	sparse:      sparseAVX512,
-	sparseOnes:  sparseOnesAVX512,
-	compress:    compressAVX512,
-	transpose:   transposeAVX512,
-	descend:     descendAVX512,
-	adapt:       adaptAVX512,
-	pair:        pairAVX512,
-	unpair:      unpairAVX512,
-	sigmoid:     sigmoidAVX512,
-	softplus:    softplusAVX512,
-	exp:         expAVX512,
-	scale:       scaleAVX512,
-	addScaled:   addScaledAVX512,
-	softplusSum: softplusSumAVX512,
-	dot:         dotAVX512,
-	addRows:     addRowsAVX512,
-	flip:        flipAVX512,
-	uniform:     uniformAVX512,
-	bernoulli:   bernoulliAVX512,
+	name:            "avx512",
+	sparseBelow:     0.42,
+	dense:           denseAVX512,
+	sparse:          sparseAVX512,
+	sparseOnes:      sparseOnesAVX512,
+	compress:        compressAVX512,
+	transpose:       transposeAVX512,
+	descend:         descendAVX512,
+	adapt:           adaptAVX512,
+	pair:            pairAVX512,
+	unpair:          unpairAVX512,
+	sigmoid:         sigmoidAVX512,
+	softplus:        softplusAVX512,
+	exp:             expAVX512,
+	scale:           scaleAVX512,
+	addScaled:       addScaledAVX512,
+	softplusSum:     softplusSumAVX512,
+	dot:             dotAVX512,
+	addRows:         addRowsAVX512,
+	sweepBytes:      sweepBytesAVX512,
+	sweepHalves:     sweepHalvesAVX512,
+	sweepFloats:     sweepFloatsAVX512,
+	thresholdBytes:  thresholdBytesAVX512,
+	thresholdHalves: thresholdHalvesAVX512,
+	thresholdFloats: thresholdFloatsAVX512,
+	uniform:         uniformAVX512,
+	bernoulli:       bernoulliAVX512,
 }
 
 //go:noescape
@@ -79,7 +84,22 @@ func dotAVX512(x, y []float32) float64
 func addRowsAVX512(dst, src []float32, rows, stride int, s float32)
 
 //go:noescape
-func flipAVX512(dst, field, free []float32, scale, bias, beta, tie, gibbs float32, position, key0, key1 uint32)
+func sweepBytesAVX512(states, free, thresholds []int8, offsets, weights, ends []uint32, first, step int)
+
+//go:noescape
+func sweepHalvesAVX512(states, free, thresholds []int8, offsets, weights, ends []uint32, first, step int)
+
+//go:noescape
+func sweepFloatsAVX512(states, free, thresholds []int8, offsets, weights, ends []uint32, first, step int)
+
+//go:noescape
+func thresholdBytesAVX512(dst []int8, gibbs int, scale float32, position, key0, key1 uint32)
+
+//go:noescape
+func thresholdHalvesAVX512(dst []int8, gibbs int, scale float32, position, key0, key1 uint32)
+
+//go:noescape
+func thresholdFloatsAVX512(dst []int8, gibbs int, scale float32, position, key0, key1 uint32)
 
 //go:noescape
 func uniformAVX512(dst []float32, position, key0, key1 uint32)

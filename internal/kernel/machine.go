@@ -25,7 +25,6 @@ type Machine struct {
 type scratch struct {
 	sums, staged, padded []float32 // a block each
 	bias                 []float32 // one row of a block
-	count                [1]uint32 // the length of a sweep's one list
 	ahead                rowList
 	strip                []float32 // the rows of a transposed operand, on their way to being compressed
 }

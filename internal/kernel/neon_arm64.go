@@ -3,28 +3,33 @@
 package kernel
 
 var neonTier = Tier{
-	name:        "neon",
-	sparseBelow: 0.5,
-	dense:       denseNEON,
-	sparse:      sparseNEON,
-	sparseOnes:  sparseOnesNEON,
-	compress:    compressNEON,
-	transpose:   transposeNEON,
-	descend:     descendNEON,
-	adapt:       adaptNEON,
-	pair:        pairNEON,
-	unpair:      unpairNEON,
-	sigmoid:     sigmoidNEON,
-	softplus:    softplusNEON,
-	exp:         expNEON,
-	scale:       scaleNEON,
-	addScaled:   addScaledNEON,
-	softplusSum: softplusSumNEON,
-	dot:         dotNEON,
-	addRows:     addRowsNEON,
-	flip:        flipNEON,
-	uniform:     uniformNEON,
-	bernoulli:   bernoulliNEON,
+	name:            "neon",
+	sparseBelow:     0.5,
+	dense:           denseNEON,
+	sparse:          sparseNEON,
+	sparseOnes:      sparseOnesNEON,
+	compress:        compressNEON,
+	transpose:       transposeNEON,
+	descend:         descendNEON,
+	adapt:           adaptNEON,
+	pair:            pairNEON,
+	unpair:          unpairNEON,
+	sigmoid:         sigmoidNEON,
+	softplus:        softplusNEON,
+	exp:             expNEON,
+	scale:           scaleNEON,
+	addScaled:       addScaledNEON,
+	softplusSum:     softplusSumNEON,
+	dot:             dotNEON,
+	addRows:         addRowsNEON,
+	sweepBytes:      sweepBytesNEON,
+	sweepHalves:     sweepHalvesNEON,
+	sweepFloats:     sweepFloatsNEON,
+	thresholdBytes:  thresholdBytesNEON,
+	thresholdHalves: thresholdHalvesNEON,
+	thresholdFloats: thresholdFloatsNEON,
+	uniform:         uniformNEON,
+	bernoulli:       bernoulliNEON,
 }
 
 //go:noescape
@@ -79,7 +84,22 @@ func dotNEON(x, y []float32) float64
 func addRowsNEON(dst, src []float32, rows, stride int, s float32)
 
 //go:noescape
-func flipNEON(dst, field, free []float32, scale, bias, beta, tie, gibbs float32, position, key0, key1 uint32)
+func sweepBytesNEON(states, free, thresholds []int8, offsets, weights, ends []uint32, first, step int)
+
+//go:noescape
+func sweepHalvesNEON(states, free, thresholds []int8, offsets, weights, ends []uint32, first, step int)
+
+//go:noescape
+func sweepFloatsNEON(states, free, thresholds []int8, offsets, weights, ends []uint32, first, step int)
+
+//go:noescape
+func thresholdBytesNEON(dst []int8, gibbs int, scale float32, position, key0, key1 uint32)
+
+//go:noescape
+func thresholdHalvesNEON(dst []int8, gibbs int, scale float32, position, key0, key1 uint32)
+
+//go:noescape
+func thresholdFloatsNEON(dst []int8, gibbs int, scale float32, position, key0, key1 uint32)
 
 //go:noescape
 func uniformNEON(dst []float32, position, key0, key1 uint32)

@@ -3360,273 +3360,1483 @@ done8:
 done6:
 	RET
 
-TEXT ·flipNEON(SB), NOSPLIT, $0-104
-	MOVD dst_base+0(FP), R1
-	MOVD field_base+24(FP), R2
-	MOVD free_base+48(FP), R3
-	MOVWU scale+72(FP), R0
-	VDUP R0, V5.S4
-	MOVWU bias+76(FP), R0
-	VDUP R0, V6.S4
-	MOVWU beta+80(FP), R0
-	VDUP R0, V7.S4
-	MOVD dst_base+0(FP), R4
-	MOVD dst_len+8(FP), R5
-	MOVWU position+92(FP), R0
-	VDUP R0, V8.S4
-	MOVWU key0+96(FP), R0
-	VDUP R0, V9.S4
-	MOVWU key1+100(FP), R0
-	VDUP R0, V10.S4
-	WORD $0x4ea98508 // ADD [8 8 9]
-	MOVD $ramp1<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf8508 // ADD [8 8 31]
-	MOVD $0, R6
-	ADD $3, R6, R0
-	CMP R0, R5
+TEXT ·sweepBytesNEON(SB), NOSPLIT, $0-160
+	MOVD states_base+0(FP), R1
+	MOVD thresholds_base+48(FP), R2
+	MOVD offsets_base+72(FP), R3
+	MOVD weights_base+96(FP), R4
+	MOVD first+144(FP), R5
+	MOVD ends_base+120(FP), R6
+	MOVD ends_len+128(FP), R7
+	CMP $0, R7
 	BLE done2
 loop1:
-	VUSHR $17, V8.S4, V12.S4
-	WORD $0x6e2c1d0b // EOR [11 8 12]
-	MOVD $alled5ad4bb<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9d6b // MUL [11 11 31]
-	VUSHR $11, V11.S4, V12.S4
-	WORD $0x6e2c1d6b // EOR [11 11 12]
-	WORD $0x6e2a1d6b // EOR [11 11 10]
-	MOVD $allac4c1b51<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9d6b // MUL [11 11 31]
-	VUSHR $15, V11.S4, V12.S4
-	WORD $0x6e2c1d6b // EOR [11 11 12]
-	MOVD $all31848bab<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9d6b // MUL [11 11 31]
-	VUSHR $14, V11.S4, V12.S4
-	WORD $0x6e2c1d6b // EOR [11 11 12]
-	VUSHR $9, V11.S4, V11.S4
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf1d6b // ORR [11 11 31]
-	MOVD $all3f7fffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd56b // FSUB [11 11 31]
-	ADD R6<<2, R1, R0
-	FMOVQ 0(R0), F2
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F0
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc40 // FMLS [0 2 31]
-	ADD R6<<2, R2, R0
-	FMOVQ 0(R0), F2
-	WORD $0x4ea61cdf // ORR [31 6 6]
-	WORD $0x4e25cc5f // FMLA [31 2 5]
-	WORD $0x4ebf1fe2 // ORR [2 31 31]
-	WORD $0x6e20dc42 // FMUL [2 2 0]
-	WORD $0x6e27dc42 // FMUL [2 2 7]
-	MOVWU tie+84(FP), R0
-	VDUP R0, V3.S4
-	WORD $0x4ea3d442 // FSUB [2 2 3]
-	MOVD $allc1f00000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3ff443 // FMAX [3 2 31]
-	MOVD $all41f00000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebff462 // FMIN [2 3 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F3
-	MOVD $all3fb8aa3b<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fcc43 // FMLA [3 2 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd464 // FSUB [4 3 31]
-	MOVD $all3f318000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
-	MOVD $allb95e8083<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
-	VSHL $23, V3.S4, V3.S4
-	MOVD $all39d00d01<>(SB), R0
-	FMOVQ (R0), F1
-	MOVD $all3b360b61<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e22cc3f // FMLA [31 1 2]
-	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3c888889<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e22cc3f // FMLA [31 1 2]
-	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3daaaaab<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e22cc3f // FMLA [31 1 2]
-	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3eaaaaab<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e22cc3f // FMLA [31 1 2]
-	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e22cc3f // FMLA [31 1 2]
-	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e22cc3f // FMLA [31 1 2]
-	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e22cc3f // FMLA [31 1 2]
-	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	WORD $0x6e23dc21 // FMUL [1 1 3]
-	MOVWU gibbs+88(FP), R0
-	VDUP R0, V2.S4
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e21cc5f // FMLA [31 2 1]
-	WORD $0x4ebf1fe2 // ORR [2 31 31]
-	WORD $0x6e22dd6b // FMUL [11 11 2]
-	ADD R6<<2, R3, R0
-	FMOVQ 0(R0), F2
-	WORD $0x6e22dc21 // FMUL [1 1 2]
-	WORD $0x6eabe43f // FCMGT [31 1 11]
-	WORD $0x4e3f1c00 // AND [0 0 31]
-	ADD R6<<2, R1, R0
-	FMOVQ 0(R0), F2
-	WORD $0x4e20d442 // FADD [2 2 0]
-	ADD R6<<2, R4, R0
-	FMOVQ F2, 0(R0)
-	MOVD $all00000004<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf8508 // ADD [8 8 31]
-	ADD $4, R6
-	ADD $3, R6, R0
-	CMP R0, R5
-	BGT loop1
-done2:
-	CMP R6, R5
+	MOVWU 0(R6), R8
+	ADD R5<<2, R3, R0
+	MOVWU 0(R0), R9
+	ADD R9<<0, R1, R0
+	ADD $0, R0, R9
+	ADD R5<<2, R4, R0
+	VLD1R (R0), [V0.S4]
+	ADD $1, R5
+	WORD $0x4ea01c01 // ORR [1 0 0]
+	WORD $0x4ea01c02 // ORR [2 0 0]
+	WORD $0x4ea01c03 // ORR [3 0 0]
+	CMP R5, R8
 	BLE done4
 loop3:
-	VUSHR $17, V8.S4, V12.S4
-	WORD $0x6e2c1d0b // EOR [11 8 12]
-	MOVD $alled5ad4bb<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9d6b // MUL [11 11 31]
-	VUSHR $11, V11.S4, V12.S4
-	WORD $0x6e2c1d6b // EOR [11 11 12]
-	WORD $0x6e2a1d6b // EOR [11 11 10]
-	MOVD $allac4c1b51<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9d6b // MUL [11 11 31]
-	VUSHR $15, V11.S4, V12.S4
-	WORD $0x6e2c1d6b // EOR [11 11 12]
-	MOVD $all31848bab<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9d6b // MUL [11 11 31]
-	VUSHR $14, V11.S4, V12.S4
-	WORD $0x6e2c1d6b // EOR [11 11 12]
-	VUSHR $9, V11.S4, V11.S4
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf1d6b // ORR [11 11 31]
-	MOVD $all3f7fffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd56b // FSUB [11 11 31]
-	ADD R6<<2, R1, R0
-	FMOVS 0(R0), F2
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F0
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc40 // FMLS [0 2 31]
-	ADD R6<<2, R2, R0
-	FMOVS 0(R0), F2
-	WORD $0x4ea61cdf // ORR [31 6 6]
-	WORD $0x4e25cc5f // FMLA [31 2 5]
-	WORD $0x4ebf1fe2 // ORR [2 31 31]
-	WORD $0x6e20dc42 // FMUL [2 2 0]
-	WORD $0x6e27dc42 // FMUL [2 2 7]
-	MOVWU tie+84(FP), R0
-	VDUP R0, V3.S4
-	WORD $0x4ea3d442 // FSUB [2 2 3]
-	MOVD $allc1f00000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3ff443 // FMAX [3 2 31]
-	MOVD $all41f00000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebff462 // FMIN [2 3 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F3
-	MOVD $all3fb8aa3b<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fcc43 // FMLA [3 2 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd464 // FSUB [4 3 31]
-	MOVD $all3f318000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
-	MOVD $allb95e8083<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
-	VSHL $23, V3.S4, V3.S4
-	MOVD $all39d00d01<>(SB), R0
-	FMOVQ (R0), F1
-	MOVD $all3b360b61<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e22cc3f // FMLA [31 1 2]
-	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3c888889<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e22cc3f // FMLA [31 1 2]
-	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3daaaaab<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e22cc3f // FMLA [31 1 2]
-	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3eaaaaab<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e22cc3f // FMLA [31 1 2]
-	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e22cc3f // FMLA [31 1 2]
-	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e22cc3f // FMLA [31 1 2]
-	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e22cc3f // FMLA [31 1 2]
-	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	WORD $0x6e23dc21 // FMUL [1 1 3]
-	MOVWU gibbs+88(FP), R0
-	VDUP R0, V2.S4
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e21cc5f // FMLA [31 2 1]
-	WORD $0x4ebf1fe2 // ORR [2 31 31]
-	WORD $0x6e22dd6b // FMUL [11 11 2]
-	ADD R6<<2, R3, R0
-	FMOVS 0(R0), F2
-	WORD $0x6e22dc21 // FMUL [1 1 2]
-	WORD $0x6eabe43f // FCMGT [31 1 11]
-	WORD $0x4e3f1c00 // AND [0 0 31]
-	ADD R6<<2, R1, R0
-	FMOVS 0(R0), F2
-	WORD $0x4e20d442 // FADD [2 2 0]
-	ADD R6<<2, R4, R0
-	FMOVS F2, 0(R0)
-	MOVD $all00000001<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf8508 // ADD [8 8 31]
-	ADD $1, R6
-	CMP R6, R5
+	ADD R5<<2, R3, R0
+	MOVWU 0(R0), R10
+	ADD R10<<0, R1, R0
+	ADD $0, R0, R10
+	ADD R5<<2, R4, R0
+	VLD1R (R0), [V4.S4]
+	ADD $1, R5
+	ADD R5<<2, R3, R0
+	MOVWU 0(R0), R11
+	ADD R11<<0, R1, R0
+	ADD $0, R0, R11
+	ADD R5<<2, R4, R0
+	VLD1R (R0), [V5.S4]
+	ADD $1, R5
+	FMOVQ 0(R10), F31
+	WORD $0x4e3f1c86 // AND [6 4 31]
+	FMOVQ 0(R11), F31
+	WORD $0x4e3f1ca7 // AND [7 5 31]
+	WORD $0x4e2784c6 // ADD [6 6 7]
+	WORD $0x4e268400 // ADD [0 0 6]
+	FMOVQ 16(R10), F31
+	WORD $0x4e3f1c86 // AND [6 4 31]
+	FMOVQ 16(R11), F31
+	WORD $0x4e3f1ca7 // AND [7 5 31]
+	WORD $0x4e2784c6 // ADD [6 6 7]
+	WORD $0x4e268421 // ADD [1 1 6]
+	FMOVQ 32(R10), F31
+	WORD $0x4e3f1c86 // AND [6 4 31]
+	FMOVQ 32(R11), F31
+	WORD $0x4e3f1ca7 // AND [7 5 31]
+	WORD $0x4e2784c6 // ADD [6 6 7]
+	WORD $0x4e268442 // ADD [2 2 6]
+	FMOVQ 48(R10), F31
+	WORD $0x4e3f1c86 // AND [6 4 31]
+	FMOVQ 48(R11), F31
+	WORD $0x4e3f1ca7 // AND [7 5 31]
+	WORD $0x4e2784c6 // ADD [6 6 7]
+	WORD $0x4e268463 // ADD [3 3 6]
+	CMP R5, R8
 	BGT loop3
 done4:
+	FMOVQ 0(R9), F6
+	WORD $0x6e261c00 // EOR [0 0 6]
+	WORD $0x6e268400 // SUB [0 0 6]
+	FMOVQ 0(R2), F31
+	WORD $0x4e3f3400 // CMGT [0 0 31]
+	FMOVQ 16(R9), F6
+	WORD $0x6e261c21 // EOR [1 1 6]
+	WORD $0x6e268421 // SUB [1 1 6]
+	FMOVQ 16(R2), F31
+	WORD $0x4e3f3421 // CMGT [1 1 31]
+	FMOVQ 32(R9), F6
+	WORD $0x6e261c42 // EOR [2 2 6]
+	WORD $0x6e268442 // SUB [2 2 6]
+	FMOVQ 32(R2), F31
+	WORD $0x4e3f3442 // CMGT [2 2 31]
+	FMOVQ 48(R9), F6
+	WORD $0x6e261c63 // EOR [3 3 6]
+	WORD $0x6e268463 // SUB [3 3 6]
+	FMOVQ 48(R2), F31
+	WORD $0x4e3f3463 // CMGT [3 3 31]
+	MOVD free_len+32(FP), R10
+	CMP $0, R10
+	BLE skip6
+	MOVD free_base+24(FP), R10
+	MOVD states_base+0(FP), R0
+	SUB R0, R10
+	ADD R9, R10
+	FMOVQ 0(R10), F31
+	WORD $0x4e3f1c00 // AND [0 0 31]
+	FMOVQ 16(R10), F31
+	WORD $0x4e3f1c21 // AND [1 1 31]
+	FMOVQ 32(R10), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	FMOVQ 48(R10), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	JMP done5
+skip6:
+done5:
+	FMOVQ 0(R9), F31
+	WORD $0x6e3f1c00 // EOR [0 0 31]
+	FMOVQ F0, 0(R9)
+	FMOVQ 16(R9), F31
+	WORD $0x6e3f1c21 // EOR [1 1 31]
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F31
+	WORD $0x6e3f1c42 // EOR [2 2 31]
+	FMOVQ F2, 32(R9)
+	FMOVQ 48(R9), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	FMOVQ F3, 48(R9)
+	MOVD step+152(FP), R8
+	ADD R8, R2
+	ADD $4, R6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT loop1
+done2:
+	RET
+
+TEXT ·sweepHalvesNEON(SB), NOSPLIT, $0-160
+	MOVD states_base+0(FP), R1
+	MOVD thresholds_base+48(FP), R2
+	MOVD offsets_base+72(FP), R3
+	MOVD weights_base+96(FP), R4
+	MOVD first+144(FP), R5
+	MOVD ends_base+120(FP), R6
+	MOVD ends_len+128(FP), R7
+	CMP $0, R7
+	BLE done2
+loop1:
+	MOVWU 0(R6), R8
+	ADD R5<<2, R3, R0
+	MOVWU 0(R0), R9
+	ADD R9<<0, R1, R0
+	ADD $0, R0, R9
+	ADD R5<<2, R4, R0
+	VLD1R (R0), [V0.S4]
+	ADD $1, R5
+	WORD $0x4ea01c01 // ORR [1 0 0]
+	WORD $0x4ea01c02 // ORR [2 0 0]
+	WORD $0x4ea01c03 // ORR [3 0 0]
+	WORD $0x4ea01c04 // ORR [4 0 0]
+	WORD $0x4ea01c05 // ORR [5 0 0]
+	WORD $0x4ea01c06 // ORR [6 0 0]
+	WORD $0x4ea01c07 // ORR [7 0 0]
+	CMP R5, R8
+	BLE done4
+loop3:
+	ADD R5<<2, R3, R0
+	MOVWU 0(R0), R10
+	ADD R10<<0, R1, R0
+	ADD $0, R0, R10
+	ADD R5<<2, R4, R0
+	VLD1R (R0), [V8.S4]
+	ADD $1, R5
+	ADD R5<<2, R3, R0
+	MOVWU 0(R0), R11
+	ADD R11<<0, R1, R0
+	ADD $0, R0, R11
+	ADD R5<<2, R4, R0
+	VLD1R (R0), [V9.S4]
+	ADD $1, R5
+	FMOVD 0(R10), F10
+	WORD $0x0f08a54a // SXTL [10 10]
+	WORD $0x4e2a1d0a // AND [10 8 10]
+	FMOVD 0(R11), F11
+	WORD $0x0f08a56b // SXTL [11 11]
+	WORD $0x4e2b1d2b // AND [11 9 11]
+	WORD $0x4e6b854a // ADD [10 10 11]
+	WORD $0x4e6a8400 // ADD [0 0 10]
+	FMOVD 8(R10), F10
+	WORD $0x0f08a54a // SXTL [10 10]
+	WORD $0x4e2a1d0a // AND [10 8 10]
+	FMOVD 8(R11), F11
+	WORD $0x0f08a56b // SXTL [11 11]
+	WORD $0x4e2b1d2b // AND [11 9 11]
+	WORD $0x4e6b854a // ADD [10 10 11]
+	WORD $0x4e6a8421 // ADD [1 1 10]
+	FMOVD 16(R10), F10
+	WORD $0x0f08a54a // SXTL [10 10]
+	WORD $0x4e2a1d0a // AND [10 8 10]
+	FMOVD 16(R11), F11
+	WORD $0x0f08a56b // SXTL [11 11]
+	WORD $0x4e2b1d2b // AND [11 9 11]
+	WORD $0x4e6b854a // ADD [10 10 11]
+	WORD $0x4e6a8442 // ADD [2 2 10]
+	FMOVD 24(R10), F10
+	WORD $0x0f08a54a // SXTL [10 10]
+	WORD $0x4e2a1d0a // AND [10 8 10]
+	FMOVD 24(R11), F11
+	WORD $0x0f08a56b // SXTL [11 11]
+	WORD $0x4e2b1d2b // AND [11 9 11]
+	WORD $0x4e6b854a // ADD [10 10 11]
+	WORD $0x4e6a8463 // ADD [3 3 10]
+	FMOVD 32(R10), F10
+	WORD $0x0f08a54a // SXTL [10 10]
+	WORD $0x4e2a1d0a // AND [10 8 10]
+	FMOVD 32(R11), F11
+	WORD $0x0f08a56b // SXTL [11 11]
+	WORD $0x4e2b1d2b // AND [11 9 11]
+	WORD $0x4e6b854a // ADD [10 10 11]
+	WORD $0x4e6a8484 // ADD [4 4 10]
+	FMOVD 40(R10), F10
+	WORD $0x0f08a54a // SXTL [10 10]
+	WORD $0x4e2a1d0a // AND [10 8 10]
+	FMOVD 40(R11), F11
+	WORD $0x0f08a56b // SXTL [11 11]
+	WORD $0x4e2b1d2b // AND [11 9 11]
+	WORD $0x4e6b854a // ADD [10 10 11]
+	WORD $0x4e6a84a5 // ADD [5 5 10]
+	FMOVD 48(R10), F10
+	WORD $0x0f08a54a // SXTL [10 10]
+	WORD $0x4e2a1d0a // AND [10 8 10]
+	FMOVD 48(R11), F11
+	WORD $0x0f08a56b // SXTL [11 11]
+	WORD $0x4e2b1d2b // AND [11 9 11]
+	WORD $0x4e6b854a // ADD [10 10 11]
+	WORD $0x4e6a84c6 // ADD [6 6 10]
+	FMOVD 56(R10), F10
+	WORD $0x0f08a54a // SXTL [10 10]
+	WORD $0x4e2a1d0a // AND [10 8 10]
+	FMOVD 56(R11), F11
+	WORD $0x0f08a56b // SXTL [11 11]
+	WORD $0x4e2b1d2b // AND [11 9 11]
+	WORD $0x4e6b854a // ADD [10 10 11]
+	WORD $0x4e6a84e7 // ADD [7 7 10]
+	CMP R5, R8
+	BGT loop3
+done4:
+	FMOVD 0(R9), F10
+	WORD $0x0f08a54a // SXTL [10 10]
+	WORD $0x6e2a1c00 // EOR [0 0 10]
+	WORD $0x6e6a8400 // SUB [0 0 10]
+	FMOVQ 0(R2), F31
+	WORD $0x4e7f3400 // CMGT [0 0 31]
+	FMOVD 8(R9), F10
+	WORD $0x0f08a54a // SXTL [10 10]
+	WORD $0x6e2a1c21 // EOR [1 1 10]
+	WORD $0x6e6a8421 // SUB [1 1 10]
+	FMOVQ 16(R2), F31
+	WORD $0x4e7f3421 // CMGT [1 1 31]
+	FMOVD 16(R9), F10
+	WORD $0x0f08a54a // SXTL [10 10]
+	WORD $0x6e2a1c42 // EOR [2 2 10]
+	WORD $0x6e6a8442 // SUB [2 2 10]
+	FMOVQ 32(R2), F31
+	WORD $0x4e7f3442 // CMGT [2 2 31]
+	FMOVD 24(R9), F10
+	WORD $0x0f08a54a // SXTL [10 10]
+	WORD $0x6e2a1c63 // EOR [3 3 10]
+	WORD $0x6e6a8463 // SUB [3 3 10]
+	FMOVQ 48(R2), F31
+	WORD $0x4e7f3463 // CMGT [3 3 31]
+	FMOVD 32(R9), F10
+	WORD $0x0f08a54a // SXTL [10 10]
+	WORD $0x6e2a1c84 // EOR [4 4 10]
+	WORD $0x6e6a8484 // SUB [4 4 10]
+	FMOVQ 64(R2), F31
+	WORD $0x4e7f3484 // CMGT [4 4 31]
+	FMOVD 40(R9), F10
+	WORD $0x0f08a54a // SXTL [10 10]
+	WORD $0x6e2a1ca5 // EOR [5 5 10]
+	WORD $0x6e6a84a5 // SUB [5 5 10]
+	FMOVQ 80(R2), F31
+	WORD $0x4e7f34a5 // CMGT [5 5 31]
+	FMOVD 48(R9), F10
+	WORD $0x0f08a54a // SXTL [10 10]
+	WORD $0x6e2a1cc6 // EOR [6 6 10]
+	WORD $0x6e6a84c6 // SUB [6 6 10]
+	FMOVQ 96(R2), F31
+	WORD $0x4e7f34c6 // CMGT [6 6 31]
+	FMOVD 56(R9), F10
+	WORD $0x0f08a54a // SXTL [10 10]
+	WORD $0x6e2a1ce7 // EOR [7 7 10]
+	WORD $0x6e6a84e7 // SUB [7 7 10]
+	FMOVQ 112(R2), F31
+	WORD $0x4e7f34e7 // CMGT [7 7 31]
+	WORD $0x0e214800 // SQXTN [0 0]
+	WORD $0x4e214820 // SQXTN2 [0 1]
+	WORD $0x0e214842 // SQXTN [2 2]
+	WORD $0x4e214862 // SQXTN2 [2 3]
+	WORD $0x0e214884 // SQXTN [4 4]
+	WORD $0x4e2148a4 // SQXTN2 [4 5]
+	WORD $0x0e2148c6 // SQXTN [6 6]
+	WORD $0x4e2148e6 // SQXTN2 [6 7]
+	MOVD free_len+32(FP), R10
+	CMP $0, R10
+	BLE skip6
+	MOVD free_base+24(FP), R10
+	MOVD states_base+0(FP), R0
+	SUB R0, R10
+	ADD R9, R10
+	FMOVQ 0(R10), F31
+	WORD $0x4e3f1c00 // AND [0 0 31]
+	FMOVQ 16(R10), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	FMOVQ 32(R10), F31
+	WORD $0x4e3f1c84 // AND [4 4 31]
+	FMOVQ 48(R10), F31
+	WORD $0x4e3f1cc6 // AND [6 6 31]
+	JMP done5
+skip6:
+done5:
+	FMOVQ 0(R9), F31
+	WORD $0x6e3f1c00 // EOR [0 0 31]
+	FMOVQ F0, 0(R9)
+	FMOVQ 16(R9), F31
+	WORD $0x6e3f1c42 // EOR [2 2 31]
+	FMOVQ F2, 16(R9)
+	FMOVQ 32(R9), F31
+	WORD $0x6e3f1c84 // EOR [4 4 31]
+	FMOVQ F4, 32(R9)
+	FMOVQ 48(R9), F31
+	WORD $0x6e3f1cc6 // EOR [6 6 31]
+	FMOVQ F6, 48(R9)
+	MOVD step+152(FP), R8
+	ADD R8, R2
+	ADD $4, R6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT loop1
+done2:
+	RET
+
+TEXT ·sweepFloatsNEON(SB), NOSPLIT, $0-160
+	MOVD states_base+0(FP), R1
+	MOVD thresholds_base+48(FP), R2
+	MOVD offsets_base+72(FP), R3
+	MOVD weights_base+96(FP), R4
+	MOVD first+144(FP), R5
+	MOVD ends_base+120(FP), R6
+	MOVD ends_len+128(FP), R7
+	CMP $0, R7
+	BLE done2
+loop1:
+	MOVWU 0(R6), R8
+	ADD R5<<2, R3, R0
+	MOVWU 0(R0), R9
+	ADD R9<<2, R1, R0
+	ADD $0, R0, R9
+	ADD R5<<2, R4, R0
+	VLD1R (R0), [V0.S4]
+	ADD $1, R5
+	WORD $0x4ea01c01 // ORR [1 0 0]
+	WORD $0x4ea01c02 // ORR [2 0 0]
+	WORD $0x4ea01c03 // ORR [3 0 0]
+	WORD $0x4ea01c04 // ORR [4 0 0]
+	WORD $0x4ea01c05 // ORR [5 0 0]
+	WORD $0x4ea01c06 // ORR [6 0 0]
+	WORD $0x4ea01c07 // ORR [7 0 0]
+	WORD $0x4ea01c08 // ORR [8 0 0]
+	WORD $0x4ea01c09 // ORR [9 0 0]
+	WORD $0x4ea01c0a // ORR [10 0 0]
+	WORD $0x4ea01c0b // ORR [11 0 0]
+	WORD $0x4ea01c0c // ORR [12 0 0]
+	WORD $0x4ea01c0d // ORR [13 0 0]
+	WORD $0x4ea01c0e // ORR [14 0 0]
+	WORD $0x4ea01c0f // ORR [15 0 0]
+	CMP R5, R8
+	BLE done4
+loop3:
+	ADD R5<<2, R3, R0
+	MOVWU 0(R0), R10
+	ADD R10<<2, R1, R0
+	ADD $0, R0, R10
+	ADD R5<<2, R4, R0
+	VLD1R (R0), [V16.S4]
+	ADD $1, R5
+	ADD R5<<2, R3, R0
+	MOVWU 0(R0), R11
+	ADD R11<<2, R1, R0
+	ADD $0, R0, R11
+	ADD R5<<2, R4, R0
+	VLD1R (R0), [V17.S4]
+	ADD $1, R5
+	FMOVQ 0(R10), F31
+	WORD $0x4e3f1e12 // AND [18 16 31]
+	FMOVQ 0(R11), F31
+	WORD $0x4e3f1e33 // AND [19 17 31]
+	WORD $0x4e33d652 // FADD [18 18 19]
+	WORD $0x4e32d400 // FADD [0 0 18]
+	FMOVQ 16(R10), F31
+	WORD $0x4e3f1e12 // AND [18 16 31]
+	FMOVQ 16(R11), F31
+	WORD $0x4e3f1e33 // AND [19 17 31]
+	WORD $0x4e33d652 // FADD [18 18 19]
+	WORD $0x4e32d421 // FADD [1 1 18]
+	FMOVQ 32(R10), F31
+	WORD $0x4e3f1e12 // AND [18 16 31]
+	FMOVQ 32(R11), F31
+	WORD $0x4e3f1e33 // AND [19 17 31]
+	WORD $0x4e33d652 // FADD [18 18 19]
+	WORD $0x4e32d442 // FADD [2 2 18]
+	FMOVQ 48(R10), F31
+	WORD $0x4e3f1e12 // AND [18 16 31]
+	FMOVQ 48(R11), F31
+	WORD $0x4e3f1e33 // AND [19 17 31]
+	WORD $0x4e33d652 // FADD [18 18 19]
+	WORD $0x4e32d463 // FADD [3 3 18]
+	FMOVQ 64(R10), F31
+	WORD $0x4e3f1e12 // AND [18 16 31]
+	FMOVQ 64(R11), F31
+	WORD $0x4e3f1e33 // AND [19 17 31]
+	WORD $0x4e33d652 // FADD [18 18 19]
+	WORD $0x4e32d484 // FADD [4 4 18]
+	FMOVQ 80(R10), F31
+	WORD $0x4e3f1e12 // AND [18 16 31]
+	FMOVQ 80(R11), F31
+	WORD $0x4e3f1e33 // AND [19 17 31]
+	WORD $0x4e33d652 // FADD [18 18 19]
+	WORD $0x4e32d4a5 // FADD [5 5 18]
+	FMOVQ 96(R10), F31
+	WORD $0x4e3f1e12 // AND [18 16 31]
+	FMOVQ 96(R11), F31
+	WORD $0x4e3f1e33 // AND [19 17 31]
+	WORD $0x4e33d652 // FADD [18 18 19]
+	WORD $0x4e32d4c6 // FADD [6 6 18]
+	FMOVQ 112(R10), F31
+	WORD $0x4e3f1e12 // AND [18 16 31]
+	FMOVQ 112(R11), F31
+	WORD $0x4e3f1e33 // AND [19 17 31]
+	WORD $0x4e33d652 // FADD [18 18 19]
+	WORD $0x4e32d4e7 // FADD [7 7 18]
+	FMOVQ 128(R10), F31
+	WORD $0x4e3f1e12 // AND [18 16 31]
+	FMOVQ 128(R11), F31
+	WORD $0x4e3f1e33 // AND [19 17 31]
+	WORD $0x4e33d652 // FADD [18 18 19]
+	WORD $0x4e32d508 // FADD [8 8 18]
+	FMOVQ 144(R10), F31
+	WORD $0x4e3f1e12 // AND [18 16 31]
+	FMOVQ 144(R11), F31
+	WORD $0x4e3f1e33 // AND [19 17 31]
+	WORD $0x4e33d652 // FADD [18 18 19]
+	WORD $0x4e32d529 // FADD [9 9 18]
+	FMOVQ 160(R10), F31
+	WORD $0x4e3f1e12 // AND [18 16 31]
+	FMOVQ 160(R11), F31
+	WORD $0x4e3f1e33 // AND [19 17 31]
+	WORD $0x4e33d652 // FADD [18 18 19]
+	WORD $0x4e32d54a // FADD [10 10 18]
+	FMOVQ 176(R10), F31
+	WORD $0x4e3f1e12 // AND [18 16 31]
+	FMOVQ 176(R11), F31
+	WORD $0x4e3f1e33 // AND [19 17 31]
+	WORD $0x4e33d652 // FADD [18 18 19]
+	WORD $0x4e32d56b // FADD [11 11 18]
+	FMOVQ 192(R10), F31
+	WORD $0x4e3f1e12 // AND [18 16 31]
+	FMOVQ 192(R11), F31
+	WORD $0x4e3f1e33 // AND [19 17 31]
+	WORD $0x4e33d652 // FADD [18 18 19]
+	WORD $0x4e32d58c // FADD [12 12 18]
+	FMOVQ 208(R10), F31
+	WORD $0x4e3f1e12 // AND [18 16 31]
+	FMOVQ 208(R11), F31
+	WORD $0x4e3f1e33 // AND [19 17 31]
+	WORD $0x4e33d652 // FADD [18 18 19]
+	WORD $0x4e32d5ad // FADD [13 13 18]
+	FMOVQ 224(R10), F31
+	WORD $0x4e3f1e12 // AND [18 16 31]
+	FMOVQ 224(R11), F31
+	WORD $0x4e3f1e33 // AND [19 17 31]
+	WORD $0x4e33d652 // FADD [18 18 19]
+	WORD $0x4e32d5ce // FADD [14 14 18]
+	FMOVQ 240(R10), F31
+	WORD $0x4e3f1e12 // AND [18 16 31]
+	FMOVQ 240(R11), F31
+	WORD $0x4e3f1e33 // AND [19 17 31]
+	WORD $0x4e33d652 // FADD [18 18 19]
+	WORD $0x4e32d5ef // FADD [15 15 18]
+	CMP R5, R8
+	BGT loop3
+done4:
+	FMOVQ 0(R9), F18
+	VSHL $31, V18.S4, V18.S4
+	WORD $0x6e321c00 // EOR [0 0 18]
+	FMOVQ 0(R2), F31
+	WORD $0x6ebfe400 // FCMGT [0 0 31]
+	FMOVQ 16(R9), F18
+	VSHL $31, V18.S4, V18.S4
+	WORD $0x6e321c21 // EOR [1 1 18]
+	FMOVQ 16(R2), F31
+	WORD $0x6ebfe421 // FCMGT [1 1 31]
+	FMOVQ 32(R9), F18
+	VSHL $31, V18.S4, V18.S4
+	WORD $0x6e321c42 // EOR [2 2 18]
+	FMOVQ 32(R2), F31
+	WORD $0x6ebfe442 // FCMGT [2 2 31]
+	FMOVQ 48(R9), F18
+	VSHL $31, V18.S4, V18.S4
+	WORD $0x6e321c63 // EOR [3 3 18]
+	FMOVQ 48(R2), F31
+	WORD $0x6ebfe463 // FCMGT [3 3 31]
+	FMOVQ 64(R9), F18
+	VSHL $31, V18.S4, V18.S4
+	WORD $0x6e321c84 // EOR [4 4 18]
+	FMOVQ 64(R2), F31
+	WORD $0x6ebfe484 // FCMGT [4 4 31]
+	FMOVQ 80(R9), F18
+	VSHL $31, V18.S4, V18.S4
+	WORD $0x6e321ca5 // EOR [5 5 18]
+	FMOVQ 80(R2), F31
+	WORD $0x6ebfe4a5 // FCMGT [5 5 31]
+	FMOVQ 96(R9), F18
+	VSHL $31, V18.S4, V18.S4
+	WORD $0x6e321cc6 // EOR [6 6 18]
+	FMOVQ 96(R2), F31
+	WORD $0x6ebfe4c6 // FCMGT [6 6 31]
+	FMOVQ 112(R9), F18
+	VSHL $31, V18.S4, V18.S4
+	WORD $0x6e321ce7 // EOR [7 7 18]
+	FMOVQ 112(R2), F31
+	WORD $0x6ebfe4e7 // FCMGT [7 7 31]
+	FMOVQ 128(R9), F18
+	VSHL $31, V18.S4, V18.S4
+	WORD $0x6e321d08 // EOR [8 8 18]
+	FMOVQ 128(R2), F31
+	WORD $0x6ebfe508 // FCMGT [8 8 31]
+	FMOVQ 144(R9), F18
+	VSHL $31, V18.S4, V18.S4
+	WORD $0x6e321d29 // EOR [9 9 18]
+	FMOVQ 144(R2), F31
+	WORD $0x6ebfe529 // FCMGT [9 9 31]
+	FMOVQ 160(R9), F18
+	VSHL $31, V18.S4, V18.S4
+	WORD $0x6e321d4a // EOR [10 10 18]
+	FMOVQ 160(R2), F31
+	WORD $0x6ebfe54a // FCMGT [10 10 31]
+	FMOVQ 176(R9), F18
+	VSHL $31, V18.S4, V18.S4
+	WORD $0x6e321d6b // EOR [11 11 18]
+	FMOVQ 176(R2), F31
+	WORD $0x6ebfe56b // FCMGT [11 11 31]
+	FMOVQ 192(R9), F18
+	VSHL $31, V18.S4, V18.S4
+	WORD $0x6e321d8c // EOR [12 12 18]
+	FMOVQ 192(R2), F31
+	WORD $0x6ebfe58c // FCMGT [12 12 31]
+	FMOVQ 208(R9), F18
+	VSHL $31, V18.S4, V18.S4
+	WORD $0x6e321dad // EOR [13 13 18]
+	FMOVQ 208(R2), F31
+	WORD $0x6ebfe5ad // FCMGT [13 13 31]
+	FMOVQ 224(R9), F18
+	VSHL $31, V18.S4, V18.S4
+	WORD $0x6e321dce // EOR [14 14 18]
+	FMOVQ 224(R2), F31
+	WORD $0x6ebfe5ce // FCMGT [14 14 31]
+	FMOVQ 240(R9), F18
+	VSHL $31, V18.S4, V18.S4
+	WORD $0x6e321def // EOR [15 15 18]
+	FMOVQ 240(R2), F31
+	WORD $0x6ebfe5ef // FCMGT [15 15 31]
+	MOVD free_len+32(FP), R10
+	CMP $0, R10
+	BLE skip6
+	MOVD free_base+24(FP), R10
+	MOVD states_base+0(FP), R0
+	SUB R0, R10
+	ADD R9, R10
+	FMOVQ 0(R10), F31
+	WORD $0x4e3f1c00 // AND [0 0 31]
+	FMOVQ 16(R10), F31
+	WORD $0x4e3f1c21 // AND [1 1 31]
+	FMOVQ 32(R10), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	FMOVQ 48(R10), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	FMOVQ 64(R10), F31
+	WORD $0x4e3f1c84 // AND [4 4 31]
+	FMOVQ 80(R10), F31
+	WORD $0x4e3f1ca5 // AND [5 5 31]
+	FMOVQ 96(R10), F31
+	WORD $0x4e3f1cc6 // AND [6 6 31]
+	FMOVQ 112(R10), F31
+	WORD $0x4e3f1ce7 // AND [7 7 31]
+	FMOVQ 128(R10), F31
+	WORD $0x4e3f1d08 // AND [8 8 31]
+	FMOVQ 144(R10), F31
+	WORD $0x4e3f1d29 // AND [9 9 31]
+	FMOVQ 160(R10), F31
+	WORD $0x4e3f1d4a // AND [10 10 31]
+	FMOVQ 176(R10), F31
+	WORD $0x4e3f1d6b // AND [11 11 31]
+	FMOVQ 192(R10), F31
+	WORD $0x4e3f1d8c // AND [12 12 31]
+	FMOVQ 208(R10), F31
+	WORD $0x4e3f1dad // AND [13 13 31]
+	FMOVQ 224(R10), F31
+	WORD $0x4e3f1dce // AND [14 14 31]
+	FMOVQ 240(R10), F31
+	WORD $0x4e3f1def // AND [15 15 31]
+	JMP done5
+skip6:
+done5:
+	FMOVQ 0(R9), F31
+	WORD $0x6e3f1c00 // EOR [0 0 31]
+	FMOVQ F0, 0(R9)
+	FMOVQ 16(R9), F31
+	WORD $0x6e3f1c21 // EOR [1 1 31]
+	FMOVQ F1, 16(R9)
+	FMOVQ 32(R9), F31
+	WORD $0x6e3f1c42 // EOR [2 2 31]
+	FMOVQ F2, 32(R9)
+	FMOVQ 48(R9), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	FMOVQ F3, 48(R9)
+	FMOVQ 64(R9), F31
+	WORD $0x6e3f1c84 // EOR [4 4 31]
+	FMOVQ F4, 64(R9)
+	FMOVQ 80(R9), F31
+	WORD $0x6e3f1ca5 // EOR [5 5 31]
+	FMOVQ F5, 80(R9)
+	FMOVQ 96(R9), F31
+	WORD $0x6e3f1cc6 // EOR [6 6 31]
+	FMOVQ F6, 96(R9)
+	FMOVQ 112(R9), F31
+	WORD $0x6e3f1ce7 // EOR [7 7 31]
+	FMOVQ F7, 112(R9)
+	FMOVQ 128(R9), F31
+	WORD $0x6e3f1d08 // EOR [8 8 31]
+	FMOVQ F8, 128(R9)
+	FMOVQ 144(R9), F31
+	WORD $0x6e3f1d29 // EOR [9 9 31]
+	FMOVQ F9, 144(R9)
+	FMOVQ 160(R9), F31
+	WORD $0x6e3f1d4a // EOR [10 10 31]
+	FMOVQ F10, 160(R9)
+	FMOVQ 176(R9), F31
+	WORD $0x6e3f1d6b // EOR [11 11 31]
+	FMOVQ F11, 176(R9)
+	FMOVQ 192(R9), F31
+	WORD $0x6e3f1d8c // EOR [12 12 31]
+	FMOVQ F12, 192(R9)
+	FMOVQ 208(R9), F31
+	WORD $0x6e3f1dad // EOR [13 13 31]
+	FMOVQ F13, 208(R9)
+	FMOVQ 224(R9), F31
+	WORD $0x6e3f1dce // EOR [14 14 31]
+	FMOVQ F14, 224(R9)
+	FMOVQ 240(R9), F31
+	WORD $0x6e3f1def // EOR [15 15 31]
+	FMOVQ F15, 240(R9)
+	MOVD step+152(FP), R8
+	ADD R8, R2
+	ADD $4, R6
+	ADD $-1, R7
+	CMP $0, R7
+	BGT loop1
+done2:
+	RET
+
+TEXT ·thresholdBytesNEON(SB), NOSPLIT, $0-48
+	MOVWU position+36(FP), R0
+	VDUP R0, V12.S4
+	MOVD dst_base+0(FP), R1
+	MOVD dst_len+8(FP), R2
+	MOVD gibbs+24(FP), R3
+	MOVWU key0+40(FP), R0
+	VDUP R0, V13.S4
+	WORD $0x4ead858c // ADD [12 12 13]
+	MOVD $ramp1<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf858c // ADD [12 12 31]
+	CMP $0, R2
+	BLE done2
+loop1:
+	MOVD $all00000004<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4eac1d80 // ORR [0 12 12]
+	WORD $0x4ead858c // ADD [12 12 13]
+	WORD $0x4eac1d81 // ORR [1 12 12]
+	WORD $0x4ead858c // ADD [12 12 13]
+	WORD $0x4eac1d82 // ORR [2 12 12]
+	WORD $0x4ead858c // ADD [12 12 13]
+	WORD $0x4eac1d83 // ORR [3 12 12]
+	WORD $0x4ead858c // ADD [12 12 13]
+	VUSHR $17, V0.S4, V4.S4
+	WORD $0x6e241c00 // EOR [0 0 4]
+	VUSHR $17, V1.S4, V5.S4
+	WORD $0x6e251c21 // EOR [1 1 5]
+	VUSHR $17, V2.S4, V6.S4
+	WORD $0x6e261c42 // EOR [2 2 6]
+	VUSHR $17, V3.S4, V7.S4
+	WORD $0x6e271c63 // EOR [3 3 7]
+	MOVD $alled5ad4bb<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead9c00 // MUL [0 0 13]
+	WORD $0x4ead9c21 // MUL [1 1 13]
+	WORD $0x4ead9c42 // MUL [2 2 13]
+	WORD $0x4ead9c63 // MUL [3 3 13]
+	VUSHR $11, V0.S4, V4.S4
+	WORD $0x6e241c00 // EOR [0 0 4]
+	VUSHR $11, V1.S4, V5.S4
+	WORD $0x6e251c21 // EOR [1 1 5]
+	VUSHR $11, V2.S4, V6.S4
+	WORD $0x6e261c42 // EOR [2 2 6]
+	VUSHR $11, V3.S4, V7.S4
+	WORD $0x6e271c63 // EOR [3 3 7]
+	MOVWU key1+44(FP), R0
+	VDUP R0, V13.S4
+	WORD $0x6e2d1c00 // EOR [0 0 13]
+	WORD $0x6e2d1c21 // EOR [1 1 13]
+	WORD $0x6e2d1c42 // EOR [2 2 13]
+	WORD $0x6e2d1c63 // EOR [3 3 13]
+	MOVD $allac4c1b51<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead9c00 // MUL [0 0 13]
+	WORD $0x4ead9c21 // MUL [1 1 13]
+	WORD $0x4ead9c42 // MUL [2 2 13]
+	WORD $0x4ead9c63 // MUL [3 3 13]
+	VUSHR $15, V0.S4, V4.S4
+	WORD $0x6e241c00 // EOR [0 0 4]
+	VUSHR $15, V1.S4, V5.S4
+	WORD $0x6e251c21 // EOR [1 1 5]
+	VUSHR $15, V2.S4, V6.S4
+	WORD $0x6e261c42 // EOR [2 2 6]
+	VUSHR $15, V3.S4, V7.S4
+	WORD $0x6e271c63 // EOR [3 3 7]
+	MOVD $all31848bab<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead9c00 // MUL [0 0 13]
+	WORD $0x4ead9c21 // MUL [1 1 13]
+	WORD $0x4ead9c42 // MUL [2 2 13]
+	WORD $0x4ead9c63 // MUL [3 3 13]
+	VUSHR $14, V0.S4, V4.S4
+	WORD $0x6e241c00 // EOR [0 0 4]
+	VUSHR $14, V1.S4, V5.S4
+	WORD $0x6e251c21 // EOR [1 1 5]
+	VUSHR $14, V2.S4, V6.S4
+	WORD $0x6e261c42 // EOR [2 2 6]
+	VUSHR $14, V3.S4, V7.S4
+	WORD $0x6e271c63 // EOR [3 3 7]
+	VUSHR $9, V0.S4, V0.S4
+	VUSHR $9, V1.S4, V1.S4
+	VUSHR $9, V2.S4, V2.S4
+	VUSHR $9, V3.S4, V3.S4
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1c00 // ORR [0 0 13]
+	WORD $0x4ead1c21 // ORR [1 1 13]
+	WORD $0x4ead1c42 // ORR [2 2 13]
+	WORD $0x4ead1c63 // ORR [3 3 13]
+	MOVD $all3f7fffff<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4eadd400 // FSUB [0 0 13]
+	WORD $0x4eadd421 // FSUB [1 1 13]
+	WORD $0x4eadd442 // FSUB [2 2 13]
+	WORD $0x4eadd463 // FSUB [3 3 13]
+	CMP $1, R3
+	BNE skip3
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ea0d5a4 // FSUB [4 13 0]
+	WORD $0x6e24fc00 // FDIV [0 0 4]
+	WORD $0x4ea1d5a5 // FSUB [5 13 1]
+	WORD $0x6e25fc21 // FDIV [1 1 5]
+	WORD $0x4ea2d5a6 // FSUB [6 13 2]
+	WORD $0x6e26fc42 // FDIV [2 2 6]
+	WORD $0x4ea3d5a7 // FSUB [7 13 3]
+	WORD $0x6e27fc63 // FDIV [3 3 7]
+skip3:
+	MOVD $allc0cafb0d<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead8404 // ADD [4 0 13]
+	WORD $0x4ead8425 // ADD [5 1 13]
+	WORD $0x4ead8446 // ADD [6 2 13]
+	WORD $0x4ead8467 // ADD [7 3 13]
+	MOVD $allff800000<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4e2d1c84 // AND [4 4 13]
+	WORD $0x4e2d1ca5 // AND [5 5 13]
+	WORD $0x4e2d1cc6 // AND [6 6 13]
+	WORD $0x4e2d1ce7 // AND [7 7 13]
+	WORD $0x6ea48400 // SUB [0 0 4]
+	WORD $0x4e21d884 // SCVTF [4 4]
+	MOVD $allbdcf8ba5<>(SB), R0
+	FMOVQ (R0), F8
+	WORD $0x6ea58421 // SUB [1 1 5]
+	WORD $0x4e21d8a5 // SCVTF [5 5]
+	MOVD $allbdcf8ba5<>(SB), R0
+	FMOVQ (R0), F9
+	WORD $0x6ea68442 // SUB [2 2 6]
+	WORD $0x4e21d8c6 // SCVTF [6 6]
+	MOVD $allbdcf8ba5<>(SB), R0
+	FMOVQ (R0), F10
+	WORD $0x6ea78463 // SUB [3 3 7]
+	WORD $0x4e21d8e7 // SCVTF [7 7]
+	MOVD $allbdcf8ba5<>(SB), R0
+	FMOVQ (R0), F11
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4eadd400 // FSUB [0 0 13]
+	WORD $0x4eadd421 // FSUB [1 1 13]
+	WORD $0x4eadd442 // FSUB [2 2 13]
+	WORD $0x4eadd463 // FSUB [3 3 13]
+	MOVD $all3e263cf4<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $allbe309c03<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $all3e4bc2e5<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $allbe7fb18b<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $all3eaaad00<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $allbf00003d<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $all3f7fffff<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $all33b17218<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x6e28dc00 // FMUL [0 0 8]
+	WORD $0x4e2dcc80 // FMLA [0 4 13]
+	WORD $0x6e29dc21 // FMUL [1 1 9]
+	WORD $0x4e2dcca1 // FMLA [1 5 13]
+	WORD $0x6e2adc42 // FMUL [2 2 10]
+	WORD $0x4e2dccc2 // FMLA [2 6 13]
+	WORD $0x6e2bdc63 // FMUL [3 3 11]
+	WORD $0x4e2dcce3 // FMLA [3 7 13]
+	MOVWU scale+32(FP), R0
+	VDUP R0, V13.S4
+	WORD $0x6e2ddc00 // FMUL [0 0 13]
+	WORD $0x6e2ddc21 // FMUL [1 1 13]
+	WORD $0x6e2ddc42 // FMUL [2 2 13]
+	WORD $0x6e2ddc63 // FMUL [3 3 13]
+	WORD $0x4e21b800 // FCVTMS [0 0]
+	WORD $0x4e21b821 // FCVTMS [1 1]
+	WORD $0x4e21b842 // FCVTMS [2 2]
+	WORD $0x4e21b863 // FCVTMS [3 3]
+	WORD $0x0e614800 // SQXTN [0 0]
+	WORD $0x4e614820 // SQXTN2 [0 1]
+	WORD $0x0e614842 // SQXTN [2 2]
+	WORD $0x4e614862 // SQXTN2 [2 3]
+	WORD $0x0e214800 // SQXTN [0 0]
+	WORD $0x4e214840 // SQXTN2 [0 2]
+	FMOVQ F0, 0(R1)
+	ADD $16, R1
+	ADD $-16, R2
+	CMP $0, R2
+	BGT loop1
+done2:
+	RET
+
+TEXT ·thresholdHalvesNEON(SB), NOSPLIT, $0-48
+	MOVWU position+36(FP), R0
+	VDUP R0, V12.S4
+	MOVD dst_base+0(FP), R1
+	MOVD dst_len+8(FP), R2
+	MOVD gibbs+24(FP), R3
+	MOVWU key0+40(FP), R0
+	VDUP R0, V13.S4
+	WORD $0x4ead858c // ADD [12 12 13]
+	MOVD $ramp1<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf858c // ADD [12 12 31]
+	CMP $0, R2
+	BLE done2
+loop1:
+	MOVD $all00000004<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4eac1d80 // ORR [0 12 12]
+	WORD $0x4ead858c // ADD [12 12 13]
+	WORD $0x4eac1d81 // ORR [1 12 12]
+	WORD $0x4ead858c // ADD [12 12 13]
+	WORD $0x4eac1d82 // ORR [2 12 12]
+	WORD $0x4ead858c // ADD [12 12 13]
+	WORD $0x4eac1d83 // ORR [3 12 12]
+	WORD $0x4ead858c // ADD [12 12 13]
+	VUSHR $17, V0.S4, V4.S4
+	WORD $0x6e241c00 // EOR [0 0 4]
+	VUSHR $17, V1.S4, V5.S4
+	WORD $0x6e251c21 // EOR [1 1 5]
+	VUSHR $17, V2.S4, V6.S4
+	WORD $0x6e261c42 // EOR [2 2 6]
+	VUSHR $17, V3.S4, V7.S4
+	WORD $0x6e271c63 // EOR [3 3 7]
+	MOVD $alled5ad4bb<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead9c00 // MUL [0 0 13]
+	WORD $0x4ead9c21 // MUL [1 1 13]
+	WORD $0x4ead9c42 // MUL [2 2 13]
+	WORD $0x4ead9c63 // MUL [3 3 13]
+	VUSHR $11, V0.S4, V4.S4
+	WORD $0x6e241c00 // EOR [0 0 4]
+	VUSHR $11, V1.S4, V5.S4
+	WORD $0x6e251c21 // EOR [1 1 5]
+	VUSHR $11, V2.S4, V6.S4
+	WORD $0x6e261c42 // EOR [2 2 6]
+	VUSHR $11, V3.S4, V7.S4
+	WORD $0x6e271c63 // EOR [3 3 7]
+	MOVWU key1+44(FP), R0
+	VDUP R0, V13.S4
+	WORD $0x6e2d1c00 // EOR [0 0 13]
+	WORD $0x6e2d1c21 // EOR [1 1 13]
+	WORD $0x6e2d1c42 // EOR [2 2 13]
+	WORD $0x6e2d1c63 // EOR [3 3 13]
+	MOVD $allac4c1b51<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead9c00 // MUL [0 0 13]
+	WORD $0x4ead9c21 // MUL [1 1 13]
+	WORD $0x4ead9c42 // MUL [2 2 13]
+	WORD $0x4ead9c63 // MUL [3 3 13]
+	VUSHR $15, V0.S4, V4.S4
+	WORD $0x6e241c00 // EOR [0 0 4]
+	VUSHR $15, V1.S4, V5.S4
+	WORD $0x6e251c21 // EOR [1 1 5]
+	VUSHR $15, V2.S4, V6.S4
+	WORD $0x6e261c42 // EOR [2 2 6]
+	VUSHR $15, V3.S4, V7.S4
+	WORD $0x6e271c63 // EOR [3 3 7]
+	MOVD $all31848bab<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead9c00 // MUL [0 0 13]
+	WORD $0x4ead9c21 // MUL [1 1 13]
+	WORD $0x4ead9c42 // MUL [2 2 13]
+	WORD $0x4ead9c63 // MUL [3 3 13]
+	VUSHR $14, V0.S4, V4.S4
+	WORD $0x6e241c00 // EOR [0 0 4]
+	VUSHR $14, V1.S4, V5.S4
+	WORD $0x6e251c21 // EOR [1 1 5]
+	VUSHR $14, V2.S4, V6.S4
+	WORD $0x6e261c42 // EOR [2 2 6]
+	VUSHR $14, V3.S4, V7.S4
+	WORD $0x6e271c63 // EOR [3 3 7]
+	VUSHR $9, V0.S4, V0.S4
+	VUSHR $9, V1.S4, V1.S4
+	VUSHR $9, V2.S4, V2.S4
+	VUSHR $9, V3.S4, V3.S4
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1c00 // ORR [0 0 13]
+	WORD $0x4ead1c21 // ORR [1 1 13]
+	WORD $0x4ead1c42 // ORR [2 2 13]
+	WORD $0x4ead1c63 // ORR [3 3 13]
+	MOVD $all3f7fffff<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4eadd400 // FSUB [0 0 13]
+	WORD $0x4eadd421 // FSUB [1 1 13]
+	WORD $0x4eadd442 // FSUB [2 2 13]
+	WORD $0x4eadd463 // FSUB [3 3 13]
+	CMP $1, R3
+	BNE skip3
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ea0d5a4 // FSUB [4 13 0]
+	WORD $0x6e24fc00 // FDIV [0 0 4]
+	WORD $0x4ea1d5a5 // FSUB [5 13 1]
+	WORD $0x6e25fc21 // FDIV [1 1 5]
+	WORD $0x4ea2d5a6 // FSUB [6 13 2]
+	WORD $0x6e26fc42 // FDIV [2 2 6]
+	WORD $0x4ea3d5a7 // FSUB [7 13 3]
+	WORD $0x6e27fc63 // FDIV [3 3 7]
+skip3:
+	MOVD $allc0cafb0d<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead8404 // ADD [4 0 13]
+	WORD $0x4ead8425 // ADD [5 1 13]
+	WORD $0x4ead8446 // ADD [6 2 13]
+	WORD $0x4ead8467 // ADD [7 3 13]
+	MOVD $allff800000<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4e2d1c84 // AND [4 4 13]
+	WORD $0x4e2d1ca5 // AND [5 5 13]
+	WORD $0x4e2d1cc6 // AND [6 6 13]
+	WORD $0x4e2d1ce7 // AND [7 7 13]
+	WORD $0x6ea48400 // SUB [0 0 4]
+	WORD $0x4e21d884 // SCVTF [4 4]
+	MOVD $allbdcf8ba5<>(SB), R0
+	FMOVQ (R0), F8
+	WORD $0x6ea58421 // SUB [1 1 5]
+	WORD $0x4e21d8a5 // SCVTF [5 5]
+	MOVD $allbdcf8ba5<>(SB), R0
+	FMOVQ (R0), F9
+	WORD $0x6ea68442 // SUB [2 2 6]
+	WORD $0x4e21d8c6 // SCVTF [6 6]
+	MOVD $allbdcf8ba5<>(SB), R0
+	FMOVQ (R0), F10
+	WORD $0x6ea78463 // SUB [3 3 7]
+	WORD $0x4e21d8e7 // SCVTF [7 7]
+	MOVD $allbdcf8ba5<>(SB), R0
+	FMOVQ (R0), F11
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4eadd400 // FSUB [0 0 13]
+	WORD $0x4eadd421 // FSUB [1 1 13]
+	WORD $0x4eadd442 // FSUB [2 2 13]
+	WORD $0x4eadd463 // FSUB [3 3 13]
+	MOVD $all3e263cf4<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $allbe309c03<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $all3e4bc2e5<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $allbe7fb18b<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $all3eaaad00<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $allbf00003d<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $all3f7fffff<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $all33b17218<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x6e28dc00 // FMUL [0 0 8]
+	WORD $0x4e2dcc80 // FMLA [0 4 13]
+	WORD $0x6e29dc21 // FMUL [1 1 9]
+	WORD $0x4e2dcca1 // FMLA [1 5 13]
+	WORD $0x6e2adc42 // FMUL [2 2 10]
+	WORD $0x4e2dccc2 // FMLA [2 6 13]
+	WORD $0x6e2bdc63 // FMUL [3 3 11]
+	WORD $0x4e2dcce3 // FMLA [3 7 13]
+	MOVWU scale+32(FP), R0
+	VDUP R0, V13.S4
+	WORD $0x6e2ddc00 // FMUL [0 0 13]
+	WORD $0x6e2ddc21 // FMUL [1 1 13]
+	WORD $0x6e2ddc42 // FMUL [2 2 13]
+	WORD $0x6e2ddc63 // FMUL [3 3 13]
+	WORD $0x4e21b800 // FCVTMS [0 0]
+	WORD $0x4e21b821 // FCVTMS [1 1]
+	WORD $0x4e21b842 // FCVTMS [2 2]
+	WORD $0x4e21b863 // FCVTMS [3 3]
+	WORD $0x0e614800 // SQXTN [0 0]
+	WORD $0x4e614820 // SQXTN2 [0 1]
+	WORD $0x0e614842 // SQXTN [2 2]
+	WORD $0x4e614862 // SQXTN2 [2 3]
+	FMOVQ F0, 0(R1)
+	FMOVQ F2, 16(R1)
+	ADD $32, R1
+	ADD $-32, R2
+	CMP $0, R2
+	BGT loop1
+done2:
+	RET
+
+TEXT ·thresholdFloatsNEON(SB), NOSPLIT, $0-48
+	MOVWU position+36(FP), R0
+	VDUP R0, V12.S4
+	MOVD dst_base+0(FP), R1
+	MOVD dst_len+8(FP), R2
+	MOVD gibbs+24(FP), R3
+	MOVWU key0+40(FP), R0
+	VDUP R0, V13.S4
+	WORD $0x4ead858c // ADD [12 12 13]
+	MOVD $ramp1<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf858c // ADD [12 12 31]
+	CMP $0, R2
+	BLE done2
+loop1:
+	MOVD $all00000004<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4eac1d80 // ORR [0 12 12]
+	WORD $0x4ead858c // ADD [12 12 13]
+	WORD $0x4eac1d81 // ORR [1 12 12]
+	WORD $0x4ead858c // ADD [12 12 13]
+	WORD $0x4eac1d82 // ORR [2 12 12]
+	WORD $0x4ead858c // ADD [12 12 13]
+	WORD $0x4eac1d83 // ORR [3 12 12]
+	WORD $0x4ead858c // ADD [12 12 13]
+	VUSHR $17, V0.S4, V4.S4
+	WORD $0x6e241c00 // EOR [0 0 4]
+	VUSHR $17, V1.S4, V5.S4
+	WORD $0x6e251c21 // EOR [1 1 5]
+	VUSHR $17, V2.S4, V6.S4
+	WORD $0x6e261c42 // EOR [2 2 6]
+	VUSHR $17, V3.S4, V7.S4
+	WORD $0x6e271c63 // EOR [3 3 7]
+	MOVD $alled5ad4bb<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead9c00 // MUL [0 0 13]
+	WORD $0x4ead9c21 // MUL [1 1 13]
+	WORD $0x4ead9c42 // MUL [2 2 13]
+	WORD $0x4ead9c63 // MUL [3 3 13]
+	VUSHR $11, V0.S4, V4.S4
+	WORD $0x6e241c00 // EOR [0 0 4]
+	VUSHR $11, V1.S4, V5.S4
+	WORD $0x6e251c21 // EOR [1 1 5]
+	VUSHR $11, V2.S4, V6.S4
+	WORD $0x6e261c42 // EOR [2 2 6]
+	VUSHR $11, V3.S4, V7.S4
+	WORD $0x6e271c63 // EOR [3 3 7]
+	MOVWU key1+44(FP), R0
+	VDUP R0, V13.S4
+	WORD $0x6e2d1c00 // EOR [0 0 13]
+	WORD $0x6e2d1c21 // EOR [1 1 13]
+	WORD $0x6e2d1c42 // EOR [2 2 13]
+	WORD $0x6e2d1c63 // EOR [3 3 13]
+	MOVD $allac4c1b51<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead9c00 // MUL [0 0 13]
+	WORD $0x4ead9c21 // MUL [1 1 13]
+	WORD $0x4ead9c42 // MUL [2 2 13]
+	WORD $0x4ead9c63 // MUL [3 3 13]
+	VUSHR $15, V0.S4, V4.S4
+	WORD $0x6e241c00 // EOR [0 0 4]
+	VUSHR $15, V1.S4, V5.S4
+	WORD $0x6e251c21 // EOR [1 1 5]
+	VUSHR $15, V2.S4, V6.S4
+	WORD $0x6e261c42 // EOR [2 2 6]
+	VUSHR $15, V3.S4, V7.S4
+	WORD $0x6e271c63 // EOR [3 3 7]
+	MOVD $all31848bab<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead9c00 // MUL [0 0 13]
+	WORD $0x4ead9c21 // MUL [1 1 13]
+	WORD $0x4ead9c42 // MUL [2 2 13]
+	WORD $0x4ead9c63 // MUL [3 3 13]
+	VUSHR $14, V0.S4, V4.S4
+	WORD $0x6e241c00 // EOR [0 0 4]
+	VUSHR $14, V1.S4, V5.S4
+	WORD $0x6e251c21 // EOR [1 1 5]
+	VUSHR $14, V2.S4, V6.S4
+	WORD $0x6e261c42 // EOR [2 2 6]
+	VUSHR $14, V3.S4, V7.S4
+	WORD $0x6e271c63 // EOR [3 3 7]
+	VUSHR $9, V0.S4, V0.S4
+	VUSHR $9, V1.S4, V1.S4
+	VUSHR $9, V2.S4, V2.S4
+	VUSHR $9, V3.S4, V3.S4
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1c00 // ORR [0 0 13]
+	WORD $0x4ead1c21 // ORR [1 1 13]
+	WORD $0x4ead1c42 // ORR [2 2 13]
+	WORD $0x4ead1c63 // ORR [3 3 13]
+	MOVD $all3f7fffff<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4eadd400 // FSUB [0 0 13]
+	WORD $0x4eadd421 // FSUB [1 1 13]
+	WORD $0x4eadd442 // FSUB [2 2 13]
+	WORD $0x4eadd463 // FSUB [3 3 13]
+	CMP $1, R3
+	BNE skip3
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ea0d5a4 // FSUB [4 13 0]
+	WORD $0x6e24fc00 // FDIV [0 0 4]
+	WORD $0x4ea1d5a5 // FSUB [5 13 1]
+	WORD $0x6e25fc21 // FDIV [1 1 5]
+	WORD $0x4ea2d5a6 // FSUB [6 13 2]
+	WORD $0x6e26fc42 // FDIV [2 2 6]
+	WORD $0x4ea3d5a7 // FSUB [7 13 3]
+	WORD $0x6e27fc63 // FDIV [3 3 7]
+skip3:
+	MOVD $allc0cafb0d<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead8404 // ADD [4 0 13]
+	WORD $0x4ead8425 // ADD [5 1 13]
+	WORD $0x4ead8446 // ADD [6 2 13]
+	WORD $0x4ead8467 // ADD [7 3 13]
+	MOVD $allff800000<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4e2d1c84 // AND [4 4 13]
+	WORD $0x4e2d1ca5 // AND [5 5 13]
+	WORD $0x4e2d1cc6 // AND [6 6 13]
+	WORD $0x4e2d1ce7 // AND [7 7 13]
+	WORD $0x6ea48400 // SUB [0 0 4]
+	WORD $0x4e21d884 // SCVTF [4 4]
+	MOVD $allbdcf8ba5<>(SB), R0
+	FMOVQ (R0), F8
+	WORD $0x6ea58421 // SUB [1 1 5]
+	WORD $0x4e21d8a5 // SCVTF [5 5]
+	MOVD $allbdcf8ba5<>(SB), R0
+	FMOVQ (R0), F9
+	WORD $0x6ea68442 // SUB [2 2 6]
+	WORD $0x4e21d8c6 // SCVTF [6 6]
+	MOVD $allbdcf8ba5<>(SB), R0
+	FMOVQ (R0), F10
+	WORD $0x6ea78463 // SUB [3 3 7]
+	WORD $0x4e21d8e7 // SCVTF [7 7]
+	MOVD $allbdcf8ba5<>(SB), R0
+	FMOVQ (R0), F11
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4eadd400 // FSUB [0 0 13]
+	WORD $0x4eadd421 // FSUB [1 1 13]
+	WORD $0x4eadd442 // FSUB [2 2 13]
+	WORD $0x4eadd463 // FSUB [3 3 13]
+	MOVD $all3e263cf4<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $allbe309c03<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $all3e4bc2e5<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $allbe7fb18b<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $all3eaaad00<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $allbf00003d<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $all3f7fffff<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e20cd1f // FMLA [31 8 0]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e21cd3f // FMLA [31 9 1]
+	WORD $0x4ebf1fe9 // ORR [9 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e22cd5f // FMLA [31 10 2]
+	WORD $0x4ebf1fea // ORR [10 31 31]
+	WORD $0x4ead1dbf // ORR [31 13 13]
+	WORD $0x4e23cd7f // FMLA [31 11 3]
+	WORD $0x4ebf1feb // ORR [11 31 31]
+	MOVD $all33b17218<>(SB), R0
+	FMOVQ (R0), F13
+	WORD $0x6e28dc00 // FMUL [0 0 8]
+	WORD $0x4e2dcc80 // FMLA [0 4 13]
+	WORD $0x6e29dc21 // FMUL [1 1 9]
+	WORD $0x4e2dcca1 // FMLA [1 5 13]
+	WORD $0x6e2adc42 // FMUL [2 2 10]
+	WORD $0x4e2dccc2 // FMLA [2 6 13]
+	WORD $0x6e2bdc63 // FMUL [3 3 11]
+	WORD $0x4e2dcce3 // FMLA [3 7 13]
+	MOVWU scale+32(FP), R0
+	VDUP R0, V13.S4
+	WORD $0x6e2ddc00 // FMUL [0 0 13]
+	WORD $0x6e2ddc21 // FMUL [1 1 13]
+	WORD $0x6e2ddc42 // FMUL [2 2 13]
+	WORD $0x6e2ddc63 // FMUL [3 3 13]
+	FMOVQ F0, 0(R1)
+	FMOVQ F1, 16(R1)
+	FMOVQ F2, 32(R1)
+	FMOVQ F3, 48(R1)
+	ADD $64, R1
+	ADD $-64, R2
+	CMP $0, R2
+	BGT loop1
+done2:
 	RET
 
 TEXT ·uniformNEON(SB), NOSPLIT, $0-36
@@ -3870,6 +5080,10 @@ DATA all322bcc77<>+0(SB)/8, $0x322bcc77322bcc77
 DATA all322bcc77<>+8(SB)/8, $0x322bcc77322bcc77
 GLOBL all322bcc77<>(SB), RODATA|NOPTR, $16
 
+DATA all33b17218<>+0(SB)/8, $0x33b1721833b17218
+DATA all33b17218<>+8(SB)/8, $0x33b1721833b17218
+GLOBL all33b17218<>(SB), RODATA|NOPTR, $16
+
 DATA all39d00d01<>+0(SB)/8, $0x39d00d0139d00d01
 DATA all39d00d01<>+8(SB)/8, $0x39d00d0139d00d01
 GLOBL all39d00d01<>(SB), RODATA|NOPTR, $16
@@ -3894,9 +5108,17 @@ DATA all3e1d89d9<>+0(SB)/8, $0x3e1d89d93e1d89d9
 DATA all3e1d89d9<>+8(SB)/8, $0x3e1d89d93e1d89d9
 GLOBL all3e1d89d9<>(SB), RODATA|NOPTR, $16
 
+DATA all3e263cf4<>+0(SB)/8, $0x3e263cf43e263cf4
+DATA all3e263cf4<>+8(SB)/8, $0x3e263cf43e263cf4
+GLOBL all3e263cf4<>(SB), RODATA|NOPTR, $16
+
 DATA all3e3a2e8c<>+0(SB)/8, $0x3e3a2e8c3e3a2e8c
 DATA all3e3a2e8c<>+8(SB)/8, $0x3e3a2e8c3e3a2e8c
 GLOBL all3e3a2e8c<>(SB), RODATA|NOPTR, $16
+
+DATA all3e4bc2e5<>+0(SB)/8, $0x3e4bc2e53e4bc2e5
+DATA all3e4bc2e5<>+8(SB)/8, $0x3e4bc2e53e4bc2e5
+GLOBL all3e4bc2e5<>(SB), RODATA|NOPTR, $16
 
 DATA all3e638e39<>+0(SB)/8, $0x3e638e393e638e39
 DATA all3e638e39<>+8(SB)/8, $0x3e638e393e638e39
@@ -3909,6 +5131,10 @@ GLOBL all3e924925<>(SB), RODATA|NOPTR, $16
 DATA all3eaaaaab<>+0(SB)/8, $0x3eaaaaab3eaaaaab
 DATA all3eaaaaab<>+8(SB)/8, $0x3eaaaaab3eaaaaab
 GLOBL all3eaaaaab<>(SB), RODATA|NOPTR, $16
+
+DATA all3eaaad00<>+0(SB)/8, $0x3eaaad003eaaad00
+DATA all3eaaad00<>+8(SB)/8, $0x3eaaad003eaaad00
+GLOBL all3eaaad00<>(SB), RODATA|NOPTR, $16
 
 DATA all3ecccccd<>+0(SB)/8, $0x3ecccccd3ecccccd
 DATA all3ecccccd<>+8(SB)/8, $0x3ecccccd3ecccccd
@@ -3962,6 +5188,26 @@ DATA allb95e8083<>+0(SB)/8, $0xb95e8083b95e8083
 DATA allb95e8083<>+8(SB)/8, $0xb95e8083b95e8083
 GLOBL allb95e8083<>(SB), RODATA|NOPTR, $16
 
+DATA allbdcf8ba5<>+0(SB)/8, $0xbdcf8ba5bdcf8ba5
+DATA allbdcf8ba5<>+8(SB)/8, $0xbdcf8ba5bdcf8ba5
+GLOBL allbdcf8ba5<>(SB), RODATA|NOPTR, $16
+
+DATA allbe309c03<>+0(SB)/8, $0xbe309c03be309c03
+DATA allbe309c03<>+8(SB)/8, $0xbe309c03be309c03
+GLOBL allbe309c03<>(SB), RODATA|NOPTR, $16
+
+DATA allbe7fb18b<>+0(SB)/8, $0xbe7fb18bbe7fb18b
+DATA allbe7fb18b<>+8(SB)/8, $0xbe7fb18bbe7fb18b
+GLOBL allbe7fb18b<>(SB), RODATA|NOPTR, $16
+
+DATA allbf00003d<>+0(SB)/8, $0xbf00003dbf00003d
+DATA allbf00003d<>+8(SB)/8, $0xbf00003dbf00003d
+GLOBL allbf00003d<>(SB), RODATA|NOPTR, $16
+
+DATA allc0cafb0d<>+0(SB)/8, $0xc0cafb0dc0cafb0d
+DATA allc0cafb0d<>+8(SB)/8, $0xc0cafb0dc0cafb0d
+GLOBL allc0cafb0d<>(SB), RODATA|NOPTR, $16
+
 DATA allc1f00000<>+0(SB)/8, $0xc1f00000c1f00000
 DATA allc1f00000<>+8(SB)/8, $0xc1f00000c1f00000
 GLOBL allc1f00000<>(SB), RODATA|NOPTR, $16
@@ -3973,6 +5219,10 @@ GLOBL allc28a0000<>(SB), RODATA|NOPTR, $16
 DATA alled5ad4bb<>+0(SB)/8, $0xed5ad4bbed5ad4bb
 DATA alled5ad4bb<>+8(SB)/8, $0xed5ad4bbed5ad4bb
 GLOBL alled5ad4bb<>(SB), RODATA|NOPTR, $16
+
+DATA allff800000<>+0(SB)/8, $0xff800000ff800000
+DATA allff800000<>+8(SB)/8, $0xff800000ff800000
+GLOBL allff800000<>(SB), RODATA|NOPTR, $16
 
 DATA allffff0000<>+0(SB)/8, $0xffff0000ffff0000
 DATA allffff0000<>+8(SB)/8, $0xffff0000ffff0000

@@ -3,7 +3,6 @@ package kernel
 import (
 	"math"
 	"math/rand/v2"
-	"slices"
 	"testing"
 )
 
@@ -73,21 +72,4 @@ func TestKeysAreDistinct(t *testing.T) {
 	if len(keys) != 1<<12 {
 		t.Errorf("%d distinct keys of %d", len(keys), 1<<12)
 	}
-}
-
-func TestFlipAgreesWithItsTwin(t *testing.T) {
-	eachTier(t, func(t *testing.T, tier *Tier, rng *rand.Rand) {
-		for _, n := range []int{1, 7, 64, 131} {
-			for _, rule := range [][3]float32{{0.7, 0, 0}, {0.7, 0, 1}, {1e30, 100, 1}} {
-				state, field, free := fenced(t, 1, n).row(0), fill(fenced(t, 1, n), rng, 0.8).row(0), make([]float32, n)
-				for i := range n {
-					state[i], free[i] = float32(rng.IntN(2)), float32(min(1, rng.IntN(5)))
-				}
-				want := slices.Clone(state)
-				tier.flip(state, field, free, 2, 0.1, rule[0], rule[1], rule[2], 5, 6, 7)
-				flipGo(want, field, free, 2, 0.1, rule[0], rule[1], rule[2], 5, 6, 7)
-				sameBits(t, "states", state, want)
-			}
-		}
-	})
 }

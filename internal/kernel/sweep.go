@@ -1,93 +1,132 @@
 package kernel
 
-// Replicas is the number of copies of a network that one sweep updates together, across the vector lanes.
+import "slices"
+
+// Replicas is the number of copies of a machine that one sweep updates together, across the vector lanes.
 const Replicas = block
 
-// Couplings is a network of 0/1 units, as a list of neighbours for each.
-type Couplings struct {
-	Bias []float32
-	// Unit i's entries are starts[i] to starts[i+1]. An edge has an entry at each end.
-	starts, offsets []uint32
-	entries         [][2]uint32
-	values          []float32
-	alike           []bool // all of the unit's weights are equal, so adding will do
+// Lanes holds Replicas states of a machine, and one worker's memory for sweeping them.
+type Lanes struct {
+	// States has a mask for each replica of each unit, unit by unit: −1 for on and 0 for off.
+	// Free, unless nil, is laid out alike, with 0 where the unit is clamped.
+	States, Free []int8
+
+	wideStates, wideFree []int32
+	thresholds           []int8
+	held                 []clamping
+	freeUnits            sweepPlan
 }
 
-// NewCouplings lays out a network whose edges join distinct units below size. Its weights start at 0.
-func NewCouplings(size int, edges [][2]int) *Couplings {
-	c := &Couplings{
-		Bias: make([]float32, size), starts: make([]uint32, size+1), alike: make([]bool, size),
-		offsets: make([]uint32, 2*len(edges)), values: make([]float32, 2*len(edges)), entries: make([][2]uint32, len(edges)),
+// NewLanes returns lanes for that many units, all off.
+func NewLanes(size int, clamps bool) *Lanes {
+	l := &Lanes{States: recast[int8](Aligned(size * Replicas / 4)), thresholds: recast[int8](Aligned(unitsPerRun * Replicas))}
+	if clamps {
+		l.Free, l.held = recast[int8](Aligned(size*Replicas/4)), make([]clamping, size)
 	}
-	for _, edge := range edges {
-		require(edge[0] != edge[1], "a unit is joined to itself")
-		c.starts[edge[0]+1]++
-		c.starts[edge[1]+1]++
-	}
-	for i := range size {
-		c.starts[i+1] += c.starts[i]
-	}
-	next := append([]uint32{}, c.starts...)
-	for e, edge := range edges {
-		for end, unit := range edge {
-			c.entries[e][end], c.offsets[next[unit]] = next[unit], uint32(edge[1-end]*block)
-			next[unit]++
-		}
-	}
-	return c
+	return l
 }
 
-// SetWeights gives edge e the weight scale·weights[e].
-func (c *Couplings) SetWeights(weights []float32, scale float32) {
-	for e, at := range c.entries {
-		c.values[at[0]], c.values[at[1]] = scale*weights[e], scale*weights[e]
-	}
-	for i := range c.alike {
-		values := c.values[c.starts[i]:c.starts[i+1]]
-		c.alike[i] = len(values) > 0
-		for _, w := range values {
-			c.alike[i] = c.alike[i] && w == values[0]
-		}
-	}
-}
-
-// Update is how one sweep decides to flip a unit.
-type Update struct {
-	// Temperature may be 0, when a unit flips only to lower the energy.
-	Temperature float32
+// Sweeps says how units decide to flip, over a number of sweeps.
+type Sweeps struct {
+	// Temperatures has one for each sweep. At 0 a unit flips only to lower the energy, and NaN makes no sweep.
+	Temperatures []float32
 	// Metropolis flips with probability min(1, exp(−ΔE/T)). Otherwise it is Gibbs's σ(−ΔE/T).
 	Metropolis bool
-	Key        Key
-	Position   uint32 // of the first unit's first random number
+	// Correlated lets a random number serve each replica once, at a different unit in each. Every replica
+	// remains an exact chain, but they are no longer independent of one another.
+	Correlated bool
+	// Key gives each sweep's random numbers. They begin at Position, and there are at most Replicas for each unit.
+	Key      func(sweep int) Key
+	Position uint32
 }
 
-// Sweep updates each unit in turn, so joined units never change at once. states holds Replicas values for
-// each unit. free, unless nil, is laid out alike, with 0 where a unit is clamped. It may be called within Parallel.
-func (m *Machine) Sweep(worker int, c *Couplings, states, free []float32, u Update) {
-	require(len(states) == len(c.Bias)*block && (free == nil || len(free) == len(states)), "states do not fit the network")
-	s := m.scratchOf(worker)
-	var beta, tie, gibbs float32 = 1e30, 100, 1
-	if u.Temperature > 1e-30 {
-		beta, tie = 1/u.Temperature, 0
+// Sweep updates each unit in turn, in an order fixed by the edges, so joined units never change at once. A flip is made
+// when the fall in energy exceeds a random threshold: T·log u for Metropolis's rule, and T·log(u/(1−u)) for Gibbs's.
+// It may be called within Parallel.
+func (m *Machine) Sweep(c *Couplings, l *Lanes, s Sweeps) {
+	require(len(l.States) == len(c.bias)*Replicas && len(c.givenBias) > 0, "the states do not fit the machine")
+	plan, clamps := l.planFor(c)
+	states, free := l.States, l.Free
+	if !clamps {
+		free = nil
 	}
-	if u.Metropolis {
+	if c.floats {
+		states, free = widenMasks(&l.wideStates, states), widenMasks(&l.wideFree, free)
+	}
+	for i, temperature := range s.Temperatures {
+		if temperature >= 0 {
+			m.sweepOnce(plan, states, free, l.thresholds, float32(float64(temperature)/c.step), s.Key(i), &s)
+		}
+	}
+	if c.floats {
+		for i, mask := range l.wideStates {
+			l.States[i] = int8(mask)
+		}
+	}
+}
+
+// sweepOnce takes a temperature in the plan's steps of energy.
+func (m *Machine) sweepOnce(p *sweepPlan, states, free, thresholds []int8, temperature float32, key Key, s *Sweeps) {
+	gibbs, first, position := 1, 0, s.Position
+	if s.Metropolis {
 		gibbs = 0
 	}
-	allowed := s.staged[:block]
-	for r := range allowed {
-		allowed[r] = 1
-	}
-	for i, bias := range c.Bias {
-		from, sum, scale := c.starts[i], m.tier.sparse, float32(1)
-		if c.alike[i] {
-			sum, scale = m.tier.sparseOnes, c.values[from]
+	for run, width := range p.widths {
+		draw, update, scale := m.tier.thresholdFloats, m.tier.sweepFloats, temperature
+		switch width {
+		case byteLanes:
+			draw, update, scale = m.tier.thresholdBytes, m.tier.sweepBytes, min(scale, maxScale)
+		case halfLanes:
+			draw, update, scale = m.tier.thresholdHalves, m.tier.sweepHalves, min(scale, maxScale)
 		}
-		if free != nil {
-			allowed = free[i*block:]
+		ends := p.ends[run*unitsPerRun : min((run+1)*unitsPerRun, len(p.ends))]
+		blocks, stride := len(ends), Replicas
+		if s.Correlated {
+			blocks, stride = min(blocks, 2), 1
 		}
-		s.count[0] = c.starts[i+1] - from
-		// A list ahead, at a pace of 0, stops the prefetching.
-		sum(s.sums, c.values[from:], states, m.zeros, c.offsets[from:], s.count[:], 0, s.ahead[:1], 0)
-		m.tier.flip(states[i*block:][:block], s.sums, allowed, scale, bias, beta, tie, gibbs, u.Position+uint32(i*block), u.Key.low, u.Key.high)
+		draw(thresholds[:blocks*Replicas*int(width)], gibbs, scale, position, key.low, key.high)
+		update(states, free, thresholds, p.offsets, p.weights, ends, first, stride*int(width))
+		first = int(ends[len(ends)-1])
+		position += uint32(blocks * Replicas)
 	}
+}
+
+// planFor leaves out the units that no replica frees, and reports whether any of the rest is clamped anywhere.
+func (l *Lanes) planFor(c *Couplings) (plan *sweepPlan, clamps bool) {
+	plan = &c.plan
+	for unit := range l.held {
+		free, states := l.Free[unit*Replicas:][:Replicas], l.States[unit*Replicas:][:Replicas]
+		switch {
+		case slices.Contains(free, -1):
+			l.held[unit] = freeInSome
+			clamps = clamps || slices.Contains(free, 0)
+			continue
+		case !slices.Contains(states, -1):
+			l.held[unit] = heldOff
+		case !slices.Contains(states, 0):
+			l.held[unit] = heldOn
+		default:
+			l.held[unit] = heldUnlike
+		}
+		plan = &l.freeUnits
+	}
+	if plan == &l.freeUnits {
+		plan.lay(c, l.held)
+	}
+	return plan, clamps
+}
+
+// widenMasks copies masks to 32 bits in a buffer, and returns its bytes.
+func widenMasks(buffer *[]int32, masks []int8) []int8 {
+	if masks == nil {
+		return nil
+	}
+	if *buffer == nil {
+		*buffer = recast[int32](Aligned(len(masks)))
+	}
+	wide := (*buffer)[:len(masks)]
+	for i, mask := range masks {
+		wide[i] = int32(mask)
+	}
+	return recast[int8](wide)
 }

@@ -51,9 +51,10 @@ type Tier struct {
 	softplusSum func(src []float32) float64
 	dot         func(x, y []float32) float64
 	addRows     func(dst, src []float32, rows, stride int, s float32)
-	// flip turns each 0 or 1 in state over with the probability p/(1 + gibbs·p)·free, or with certainty if that
-	// is above 1, where p = exp(beta·(scale·field + bias)·(1 − 2·state) − tie).
-	flip      func(state, field, free []float32, scale, bias, beta, tie, gibbs float32, position, key0, key1 uint32)
+
+	sweepBytes, sweepHalves, sweepFloats             sweepRoutine
+	thresholdBytes, thresholdHalves, thresholdFloats thresholdRoutine
+
 	uniform   func(dst []float32, position, key0, key1 uint32)
 	bernoulli func(dst, p []float32, position, key0, key1 uint32)
 }

@@ -6,7 +6,7 @@ func assemblyTiers() []*Tier {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA || !cpu.X86.HasPOPCNT {
 		return nil
 	}
-	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512VL {
+	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL {
 		return append(bfloat16Tiers(), &avx512Tier, &avx2Tier)
 	}
 	return []*Tier{&avx2Tier}

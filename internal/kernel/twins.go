@@ -27,9 +27,11 @@ var goTier = Tier{
 	softplusSum: softplusSumGo,
 	dot:         dotGo,
 	addRows:     addRowsGo,
-	flip:        flipGo,
 	uniform:     uniformGo,
 	bernoulli:   bernoulliGo,
+
+	sweepBytes: sweepGo[int8, int8], sweepHalves: sweepGo[int8, int16], sweepFloats: sweepGo[int32, float32],
+	thresholdBytes: thresholdsGo[int8], thresholdHalves: thresholdsGo[int16], thresholdFloats: thresholdsGo[float32],
 }
 
 // strip is how many sums the Go products hold in registers.
@@ -223,14 +225,5 @@ func bernoulliGo(dst, p []float32, position, key0, key1 uint32) {
 			on = 1
 		}
 		dst[i] = float32(on)
-	}
-}
-
-func flipGo(state, field, free []float32, scale, bias, beta, tie, gibbs float32, position, key0, key1 uint32) {
-	for i, s := range state {
-		p := float32(math.Exp(float64(min(max(beta*((scale*field[i]+bias)*(1-2*s))-tie, -spec.SigmoidLimit), spec.SigmoidLimit))))
-		if uniformAt(position+uint32(i), key0, key1)*(1+gibbs*p) < p*free[i] {
-			state[i] = 1 - s
-		}
 	}
 }

@@ -49,7 +49,12 @@ var routines = []routine{
 	{"softplusSum", "(src []float32) float64", softplusSum},
 	{"dot", "(x, y []float32) float64", dot},
 	{"addRows", "(dst, src []float32, rows, stride int, s float32)", addRows},
-	{"flip", "(dst, field, free []float32, scale, bias, beta, tie, gibbs float32, " + keySignature, flip},
+	{"sweepBytes", sweepSignature, sweep(byteLanes)},
+	{"sweepHalves", sweepSignature, sweep(halfLanes)},
+	{"sweepFloats", sweepSignature, sweep(wordLanes)},
+	{"thresholdBytes", thresholdsSignature, thresholds(byteLanes)},
+	{"thresholdHalves", thresholdsSignature, thresholds(halfLanes)},
+	{"thresholdFloats", thresholdsSignature, thresholds(wordLanes)},
 	{"uniform", "(dst []float32, " + keySignature, uniform},
 	{"bernoulli", "(dst, p []float32, " + keySignature, bernoulli},
 }

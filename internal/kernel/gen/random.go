@@ -42,33 +42,3 @@ func bernoulli(w *writer) {
 		return on
 	})
 }
-
-func flip(w *writer) {
-	w.vecs = int(firstFree) // the exponential's own
-	state, field, free := w.arg("dst_base"), w.arg("field_base"), w.arg("free_base")
-	scale, bias, beta := w.vecArg("scale"), w.vecArg("bias"), w.vecArg("beta")
-	random(w, func(u vec, i reg) vec {
-		change := x
-		w.load(t0, element(state, i))
-		w.move(change, float(1))
-		w.subProduct(change, t0, float(2))
-		w.load(t0, element(field, i))
-		w.horner(t0, scale, bias)
-		w.op(mul, t0, t0, change)
-		w.op(mul, t0, t0, beta)
-		w.broadcastArgument(t1, "tie")
-		w.op(sub, t0, t0, t1)
-		w.atLeast(t1, t0, float(-spec.SigmoidLimit))
-		w.atMost(t0, t1, float(spec.SigmoidLimit))
-		expInRange(w)
-		w.broadcastArgument(t0, "gibbs")
-		w.horner(t0, y, float(1))
-		w.op(mul, u, u, t0)
-		w.load(t0, element(free, i))
-		w.op(mul, y, y, t0)
-		w.keepIfLess(change, u, y)
-		w.load(t0, element(state, i))
-		w.op(add, t0, t0, change)
-		return t0
-	})
-}
