@@ -11,7 +11,6 @@ import (
 
 	"github.com/deepbelief/deepbelief/graph"
 	"github.com/deepbelief/deepbelief/internal/dense"
-	"github.com/deepbelief/deepbelief/internal/kernel"
 	"github.com/deepbelief/deepbelief/ops"
 )
 
@@ -32,6 +31,7 @@ type Annealing struct {
 }
 
 // Settle runs replicas of the machine through a schedule of temperatures, and returns their last states.
+// If ctx ends first, it returns the states that they had reached, with ctx's error.
 func (m *Boltzmann) Settle(ctx context.Context, a Annealing) (*tensor.Dense, error) {
 	state, err := m.prepare(&a)
 	if err != nil {
@@ -43,31 +43,39 @@ func (m *Boltzmann) Settle(ctx context.Context, a Annealing) (*tensor.Dense, err
 		if a.Clamp != nil {
 			known = b.Parameter("clamp", a.Clamp)
 		}
-		network, now := m.Layer(b), b.Parameter("state", state)
-		next := b.Keep(b.Ops.Sweep(network, now, known, in[0], cmp.Or(a.Rule, ops.Metropolis), b.Random))
+		machine, now := m.Layer(b), b.Parameter("state", state)
+		next := b.Keep(b.Ops.Sweep(machine, now, known, in[0], cmp.Or(a.Rule, ops.Metropolis), b.Random))
 		b.Carry(now, next)
 		if a.OnProgress == nil {
 			return nil
 		}
-		return gorgonia.Nodes{b.Keep(b.Ops.PairwiseEnergy(network, next))}
+		return gorgonia.Nodes{b.Keep(b.Ops.PairwiseEnergy(machine, next))}
 	})
 	if err != nil {
 		return nil, err
 	}
 	done := 0
-	for piece := range slices.Chunk(a.Temperatures, max(50, (len(a.Temperatures)+99)/100)) {
-		if err := ctx.Err(); err != nil {
-			return nil, errors.WithStack(err)
+	for piece := range slices.Chunk(a.Temperatures, m.sweepsPerPiece(len(a.Temperatures))) {
+		if done > 0 && ctx.Err() != nil {
+			return state, errors.WithStack(ctx.Err())
 		}
 		out, err := program.Run(dense.Narrowed(piece))
 		if err != nil {
 			return nil, err
 		}
-		if done += len(piece); a.OnProgress != nil {
+		done += len(piece)
+		if a.OnProgress != nil {
 			a.OnProgress(done, slices.Clone(out[0].Float64s()))
 		}
 	}
-	return state, nil
+	return state, errors.WithStack(ctx.Err())
+}
+
+// sweepsPerPiece cuts a schedule into at most 100 pieces. Each moves the states into the kernel's lanes
+// and back, which on a sparse machine takes as long as dozens of sweeps.
+func (m *Boltzmann) sweepsPerPiece(sweeps int) int {
+	meanDegree := 2 * len(m.Edges) / m.Size()
+	return max(50, 4000/(meanDegree+4), (sweeps+99)/100)
 }
 
 // prepare fills in the defaults, and returns the first states.
@@ -100,39 +108,4 @@ func (m *Boltzmann) prepare(a *Annealing) (state *tensor.Dense, err error) {
 		return nil, errors.Errorf("there are %d replicas; for this machine there must be 1 to %d", a.Replicas, most)
 	}
 	return dense.Blank(a.Replicas, m.Size()), nil
-}
-
-// Complete recalls the blank cells, marked by NaN, of rows of visible states. It clamps the others,
-// anneals 64 replicas to temperature 1, and gives their mean. A row's answer depends on that row alone.
-func (m *Boltzmann) Complete(ctx context.Context, rows *tensor.Dense) (*tensor.Dense, error) {
-	rows, err := m.CheckStates(rows, m.Visible, true)
-	if err := cmp.Or(err, m.Validate()); err != nil {
-		return nil, err
-	}
-	hot, _ := m.Scale()
-	schedule := dense.Narrowed(Geometric(max(2, hot), 1, 200))
-	program, err := graph.NewFrozenProgram(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
-		b.Random.Shared = true
-		known := b.Keep(b.Ops.Repeat(m.WithHidden(b, in[0]), ops.Replicas))
-		return gorgonia.Nodes{b.Keep(b.Ops.Sweep(m.Layer(b), known, known, b.Parameter("temperatures", schedule), ops.Gibbs, b.Random))}
-	})
-	if err != nil {
-		return nil, err
-	}
-	means := dense.New(rows.Shape()...)
-	const together = 16
-	for from := 0; from < rows.Shape()[0] && ctx.Err() == nil; from += together {
-		batch := dense.Rows(rows, from, min(from+together, rows.Shape()[0]))
-		program.Seek(0)
-		out, err := program.Run(batch)
-		if err != nil {
-			return nil, err
-		}
-		for r := range batch.Shape()[0] {
-			replicas := dense.View(dense.Rows(out[0], r*ops.Replicas, (r+1)*ops.Replicas))
-			replicas.Cols = m.Visible
-			kernel.AddRows(dense.Row(dense.View(means), from+r), replicas, 1.0/ops.Replicas)
-		}
-	}
-	return means, errors.WithStack(ctx.Err())
 }

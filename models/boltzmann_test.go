@@ -48,6 +48,43 @@ func TestSweepsFollowTheBoltzmannDistribution(t *testing.T) {
 	}
 }
 
+// Whole coefficients put the sweep in lanes of 8 bits, and larger ones in lanes of 16.
+func TestNarrowLanesFollowTheBoltzmannDistribution(t *testing.T) {
+	for _, steps := range []float64{3, 300} {
+		for i, rule := range []ops.UpdateRule{ops.Gibbs, ops.Metropolis} {
+			m, exact := randomMachine(i == 0)
+			for _, values := range [][]float32{exact.Weights, exact.Bias} {
+				for k, x := range values {
+					values[k] = float32(math.Round(float64(x)*steps) / steps)
+				}
+			}
+			states, p := exact.Distribution(dense.Blank(10).Float32s(), 1.2)
+			a := models.Annealing{Temperatures: models.Linear(1.2, 1.2, 200), Rule: rule, Replicas: 5000}
+			oracle.Follows(t, oracle.Must(m.Settle(t.Context(), a)), states, p)
+		}
+	}
+}
+
+func TestRecallGivesTheConditionalMeans(t *testing.T) {
+	for _, spins := range []bool{false, true} {
+		m, exact := randomMachine(spins)
+		rows := [][]float32{{1, blank, m.Off(), 1, blank, 1}, {1, 1, 1, 1, 1, m.Off()}, dense.Blank(6).Float32s()}
+		var want []float64
+		for _, row := range rows {
+			want = append(want, exact.Moments(slices.Concat(row, dense.Blank(4).Float32s()))[len(m.Edges):][:6]...)
+		}
+		oracle.Near(t, "exact means", oracle.Must(m.Complete(t.Context(), oracle.Matrix(rows...))).Float32s(), want, 1e-6)
+
+		// Hidden units without edges change no mean, but are too many to enumerate.
+		m.Hidden += ops.MaxEnumerated
+		m.Bias = dense.Wrap(slices.Concat(exact.Bias, make([]float32, ops.MaxEnumerated)), m.Size())
+		sampled := oracle.Must(m.Complete(t.Context(), oracle.Matrix(rows...))).Float32s()
+		oracle.Near(t, "sampled means", sampled, want, 0.2*float64(1-m.Off()))
+		alone := oracle.Must(m.Complete(t.Context(), oracle.Matrix(rows[2]))).Float32s()
+		oracle.Near(t, "a row alone", alone, sampled[12:], 0)
+	}
+}
+
 func TestEnergyNeverRisesAtTemperatureZero(t *testing.T) {
 	m, _ := randomMachine(true)
 	for _, rule := range []ops.UpdateRule{ops.Gibbs, ops.Metropolis} {

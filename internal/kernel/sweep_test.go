@@ -140,3 +140,33 @@ func TestCommonQuantum(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkSweep times one unit's update in all the replicas, on a random machine of degree 6.
+func BenchmarkSweep(b *testing.B) {
+	const size = 2000
+	rng := rand.New(rand.NewPCG(1, 1))
+	for _, lanes := range []struct {
+		name    string
+		largest int
+	}{{"bytes", 1}, {"halves", 100}, {"floats", 100_000}} {
+		var edges [][2]int
+		var weights []float32
+		for range 3 * size {
+			i := rng.IntN(size)
+			edges = append(edges, [2]int{i, (i + 1 + rng.IntN(size-1)) % size})
+			weights = append(weights, float32(1+rng.IntN(lanes.largest)))
+		}
+		c, l, m := NewCouplings(size, edges, true), NewLanes(size, false), NewMachine(1)
+		c.Set(weights, make([]float32, size))
+		for name, s := range map[string]Sweeps{"gibbs": {}, "metropolis": {Metropolis: true}, "correlated": {Correlated: true}} {
+			s.Temperatures = slices.Repeat([]float32{float32(lanes.largest)}, 100)
+			s.Key = func(sweep int) Key { return NewKey(1, 2, uint64(sweep)) }
+			b.Run(lanes.name+"/"+name, func(b *testing.B) {
+				for b.Loop() {
+					m.Sweep(c, l, s)
+				}
+				b.ReportMetric(float64(b.Elapsed())/float64(b.N*size*len(s.Temperatures)), "ns/unit")
+			})
+		}
+	}
+}
