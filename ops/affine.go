@@ -39,6 +39,13 @@ func (e *Engine) Affine(x *gorgonia.Node, m Map) (*gorgonia.Node, error) {
 	if s.err != nil {
 		return nil, s.err
 	}
+	if m.Units.BackwardNeedsInput() {
+		input, err := e.Affine(x, Map{Weights: m.Weights, Transposed: m.Transposed, Bias: m.Bias})
+		if err != nil {
+			return nil, err
+		}
+		return e.Mean(input, m.Units)
+	}
 
 	o := &op{name: m.name(), shape: tensor.Shape{rows, cols}, differentiable: []bool{true, true, true}}
 	o.product = &product{engine: e, transposed: m.Transposed, units: m.Units, writer: o}
@@ -115,7 +122,7 @@ func (m Map) name() string {
 func (e *Engine) affineGradient(m Map, x, out, grad *gorgonia.Node) (gorgonia.Nodes, error) {
 	var n nodes
 	if m.Units != nil {
-		grad = n.keep(e.meanBackward(grad, out, m.Units))
+		grad = n.keep(e.meanBackward(grad, out, nil, m.Units))
 	}
 	weightGrad := outer{x, grad, 1}
 	if m.Transposed {

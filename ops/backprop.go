@@ -49,50 +49,40 @@ func (e *Engine) Dropout(x *gorgonia.Node, rate float64, random *Random) (*gorgo
 	if s.err != nil || rate == 0 {
 		return x, s.err
 	}
-	kept := dense.Filled(float32(1-rate), cols).Float32s()
-	mask, err := e.noisy("dropout mask", rows, cols, random, func(out []float32, _ []value, _ int, noise units.Noise) {
-		noise.Bernoulli(out, kept)
-		kernel.Scale(out, out, float32(1/(1-rate)))
-	}).apply(x)
-	if err != nil {
-		return nil, err
+	stream := random.newStream()
+	var noise units.Noise
+	// The gradient is dropped by the same op, with the numbers of the last forward run.
+	var drop func() *op
+	drop = func() *op {
+		o := e.rowwise(s.op, rows, cols, func(out []float32, in []value, r int) {
+			noise.Skip(random.position(r, cols)).Dropout(out, in[0].row(r), float32(1-rate))
+		})
+		o.differentiable = []bool{true}
+		o.gradient = func(_ gorgonia.Nodes, _, grad *gorgonia.Node) (gorgonia.Nodes, error) {
+			inputGrad, err := drop().apply(grad)
+			return gorgonia.Nodes{inputGrad}, err
+		}
+		return o
 	}
-	return e.masked(x, mask)
+	return drop().preceded(func([]value) { noise = stream.next() }).apply(x)
 }
 
 // Jitter adds uniform noise of the given standard deviation to each element of x. It is differentiable.
 func (e *Engine) Jitter(x *gorgonia.Node, deviation float64, random *Random) (*gorgonia.Node, error) {
 	s := shapes{op: "jitter"}
 	rows, cols := s.matrix("the input", x, anySize, anySize)
-	if s.random(random); s.err != nil || deviation == 0 {
+	s.random(random)
+	if s.err != nil || deviation == 0 {
 		return x, s.err
 	}
-	half := dense.Filled(0.5, cols).Float32s()
 	noise, err := e.noisy(s.op, rows, cols, random, func(out []float32, _ []value, _ int, noise units.Noise) {
 		noise.Uniform(out)
-		kernel.AddScaled(out, half, -1)
+		kernel.Linear(out, out, 1, -0.5)
 	}).apply(x)
 	if err != nil {
 		return nil, err
 	}
 	return e.AddScaled(x, noise, deviation*math.Sqrt(12))
-}
-
-// masked multiplies by a mask, element by element.
-func (e *Engine) masked(x, mask *gorgonia.Node) (*gorgonia.Node, error) {
-	o := e.rowwise("dropout", x.Shape()[0], x.Shape()[1], func(out []float32, in []value, r int) {
-		x, mask := in[0].row(r)[:len(out)], in[1].row(r)[:len(out)]
-		for c := range out {
-			out[c] = x[c] * mask[c]
-		}
-	})
-	o.differentiable = []bool{true}
-	o.gradient = func(in gorgonia.Nodes, _, grad *gorgonia.Node) (gorgonia.Nodes, error) {
-		mask := in[1]
-		inputGrad, err := e.masked(grad, mask)
-		return gorgonia.Nodes{inputGrad, nil}, err
-	}
-	return o.apply(x, mask)
 }
 
 // StraightThrough has the value of state, and passes its gradient to mean unchanged. With

@@ -49,7 +49,7 @@ func biasOf(bias value, r int) []float32 { return bias.row(min(r, bias.Rows-1)) 
 //
 //	F = −state·bias − LogBase(state) − LogPartition(input).
 //
-// It is differentiable in the bias and the input, and in the state of binary, categorical and Gaussian units.
+// It is differentiable in the state, the bias and the input.
 func (e *Engine) FreeEnergy(c Clamped) (*gorgonia.Node, error) {
 	s := shapes{op: "free energy"}
 	rows := c.check(&s)
@@ -82,14 +82,7 @@ func (e *Engine) FreeEnergy(c Clamped) (*gorgonia.Node, error) {
 // stateSlope is the derivative of state·bias + LogBase(state).
 func (e *Engine) stateSlope(c Clamped) (*gorgonia.Node, error) {
 	return e.rowwise("state slope", c.State.Shape()[0], c.Units.Size(), func(out []float32, in []value, r int) {
-		clear(out)
-		for group, span := range c.Units.Groups() {
-			// A Gaussian's LogBase has slope −state/σ², which is minus its Bias.
-			if gaussian, ok := group.(units.Gaussian); ok {
-				gaussian.Bias(span.Of(out), span.Of(in[0].row(r)))
-			}
-		}
-		kernel.Scale(out, out, -1)
+		c.Units.BaseSlope(out, in[0].row(r))
 		kernel.AddScaled(out, biasOf(in[1], r), 1)
 	}).apply(c.State, c.Bias)
 }

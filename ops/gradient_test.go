@@ -47,6 +47,12 @@ var differentiable = map[string]struct {
 	"jitter": {[][]int{{3, 4}}, func(b *graph.Builder, in gorgonia.Nodes) (*gorgonia.Node, error) {
 		return b.Ops.Jitter(in[0], 0.3, b.Random)
 	}},
+	"affine, into units that need their input": {[][]int{{3, 5}, {5, 4}}, func(b *graph.Builder, in gorgonia.Nodes) (*gorgonia.Node, error) {
+		return b.Ops.Affine(in[0], ops.Map{Weights: in[1], Units: smooth})
+	}},
+	"free energy, with a bias for each case": {[][]int{{3, 4}, {3, 4}, {3, 4}}, func(b *graph.Builder, in gorgonia.Nodes) (*gorgonia.Node, error) {
+		return b.Ops.FreeEnergy(ops.Clamped{State: in[0], Bias: in[1], Units: curved, Input: in[2], Other: smooth})
+	}},
 	"free energy": {[][]int{{3, 4}, {4}, {3, 4}}, func(b *graph.Builder, in gorgonia.Nodes) (*gorgonia.Node, error) {
 		return b.Ops.FreeEnergy(ops.Clamped{State: in[0], Bias: in[1], Units: mixed, Input: in[2], Other: mixed})
 	}},

@@ -57,13 +57,10 @@ func (e *Engine) noisy(name string, rows, cols int, random *Random,
 ) *op {
 	stream := random.newStream()
 	var noise units.Noise
-	o := e.rowwise(name, rows, cols, func(out []float32, in []value, r int) { compute(out, in, r, noise.Skip(random.position(r, cols))) })
-	run := o.run
-	o.run = func(out value, in []value) {
-		noise = stream.next()
-		run(out, in)
-	}
-	return o
+	o := e.rowwise(name, rows, cols, func(out []float32, in []value, r int) {
+		compute(out, in, r, noise.Skip(random.position(r, cols)))
+	})
+	return o.preceded(func([]value) { noise = stream.next() })
 }
 
 // Sample draws a state of the units from the distribution with the given mean. No gradient passes through it.
@@ -87,30 +84,55 @@ func (e *Engine) Sample(mean *gorgonia.Node, side units.Side, random *Random) (*
 func (e *Engine) Binarise(x *gorgonia.Node, side units.Side, random *Random) (*gorgonia.Node, error) {
 	s := shapes{op: "binarise"}
 	rows, cols := s.matrix("the input", x, anySize, side.Size())
-	if s.random(random); s.err != nil {
+	s.random(random)
+	if s.err != nil {
 		return nil, s.err
 	}
+	runs := discreteRuns(side)
 	return e.noisy(s.op, rows, cols, random, func(out []float32, in []value, r int, noise units.Noise) {
 		copy(out, in[0].row(r))
-		for group, span := range side.Groups() {
-			if one := (units.Side{group}); one.IsDiscrete() && one.SamplesFromMean() {
-				one.Sample(span.Of(out), span.Of(out), noise.Skip(span.From))
-			}
+		for _, run := range runs {
+			run.side.Sample(run.Of(out), run.Of(out), noise.Skip(run.From))
 		}
 	}).apply(x)
+}
+
+// groupRun is some adjacent groups of a side, and their columns.
+type groupRun struct {
+	units.Span
+	side units.Side
+}
+
+// discreteRuns finds the groups that are discrete and can be sampled from their mean.
+func discreteRuns(side units.Side) []groupRun {
+	var runs []groupRun
+	for group, span := range side.Groups() {
+		alone := units.Side{group}
+		if !alone.IsDiscrete() || !alone.SamplesFromMean() {
+			continue
+		}
+		if len(runs) == 0 || runs[len(runs)-1].To != span.From {
+			runs = append(runs, groupRun{Span: span})
+		}
+		last := &runs[len(runs)-1]
+		last.To, last.side = span.To, append(last.side, group)
+	}
+	return runs
 }
 
 // Corrupt turns each element of x from 1 to off, or from off to 1, with the given chances. NaN stays NaN.
 func (e *Engine) Corrupt(x *gorgonia.Node, off float32, onToOff, offToOn float64, random *Random) (*gorgonia.Node, error) {
 	s := shapes{op: "corrupt"}
 	rows, cols := s.matrix("the input", x, anySize, anySize)
-	if s.random(random); s.err != nil || onToOff+offToOn == 0 {
+	s.random(random)
+	if s.err != nil || onToOff+offToOn == 0 {
 		return x, s.err
 	}
 	return e.noisy(s.op, rows, cols, random, func(out []float32, in []value, r int, noise units.Noise) {
 		noise.Uniform(out)
 		for c, x := range in[0].row(r) {
-			if u := float64(out[c]); x == 1 && u < onToOff || x == off && u < offToOn {
+			u := float64(out[c])
+			if x == 1 && u < onToOff || x == off && u < offToOn {
 				x = 1 + off - x
 			}
 			out[c] = x

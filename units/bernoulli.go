@@ -49,9 +49,7 @@ func (Bernoulli) Check(state []float32) (int, error) {
 
 // Backward multiplies by mean·(1 − mean).
 func (Bernoulli) Backward(inputGrad, meanGrad, mean []float32) {
-	for i, m := range mean {
-		inputGrad[i] = meanGrad[i] * m * (1 - m)
-	}
+	kernel.LogisticBackward(inputGrad, meanGrad, mean)
 }
 
 // Variable implements Discrete.

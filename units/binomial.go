@@ -2,8 +2,10 @@ package units
 
 import (
 	"math"
+	"sync"
 
 	"github.com/pkg/errors"
+	"gonum.org/v1/gonum/mathext"
 
 	"github.com/deepbelief/deepbelief/internal/kernel"
 )
@@ -26,20 +28,10 @@ func (b Binomial) Mean(mean, input []float32) {
 	kernel.Scale(mean, mean, float32(b.Trials))
 }
 
-// Sample inverts the distribution function, from its heavier end so that the first term cannot underflow.
+// Sample counts the successes of each unit's trials.
 func (b Binomial) Sample(state, mean []float32, noise Noise) {
-	n := float64(b.Trials)
-	for i := range state {
-		p := float64(mean[i]) / n
-		rare, k := max(0, min(p, 1-p)), 0.0
-		u, term := float64(noise.Skip(i).one(state[i:])), math.Pow(1-rare, n)
-		for ; u > term && k < n; k++ {
-			u, term = u-term, term*(n-k)/(k+1)*rare/(1-rare)
-		}
-		if state[i] = float32(k); p > 0.5 {
-			state[i] = float32(n - k)
-		}
-	}
+	kernel.Scale(state, mean, 1/float32(b.Trials))
+	noise.key.Binomial(state, state, b.Trials, noise.position)
 }
 
 // LogPartition is Trials·Σ log(1 + exp(input)).
@@ -49,11 +41,48 @@ func (b Binomial) LogPartition(input []float32) float64 {
 
 // LogBase is Σ log (Trials choose state).
 func (b Binomial) LogBase(state []float32) (total float64) {
-	logFactorial := func(x float64) float64 { y, _ := math.Lgamma(x + 1); return y }
+	trials := float64(b.Trials)
 	for _, s := range state {
-		total += logFactorial(float64(b.Trials)) - logFactorial(float64(s)) - logFactorial(float64(b.Trials)-float64(s))
+		total += logFactorial(trials) - logFactorial(float64(s)) - logFactorial(trials-float64(s))
 	}
 	return total
+}
+
+var wholeLogFactorials = sync.OnceValue(func() []float64 {
+	table := make([]float64, MaxTrials+1)
+	for n := range table {
+		table[n], _ = math.Lgamma(float64(n + 1))
+	}
+	return table
+})
+
+func logFactorial(x float64) float64 {
+	if x >= 0 && x <= MaxTrials && x == math.Trunc(x) {
+		return wholeLogFactorials()[int(x)]
+	}
+	y, _ := math.Lgamma(x + 1)
+	return y
+}
+
+// BaseSlope is ψ(Trials − state + 1) − ψ(state + 1).
+func (b Binomial) BaseSlope(slope, state []float32) {
+	for i, s := range state {
+		slope[i] = float32(mathext.Digamma(float64(b.Trials)-float64(s)+1) - mathext.Digamma(float64(s)+1))
+	}
+}
+
+// Backward multiplies by mean·(1 − mean/Trials).
+func (b Binomial) Backward(inputGrad, meanGrad, mean []float32) {
+	for i, m := range mean {
+		inputGrad[i] = meanGrad[i] * m * (1 - m/float32(b.Trials))
+	}
+}
+
+func (b Binomial) validate() error {
+	if b.Trials < 1 || b.Trials > MaxTrials {
+		return errors.Errorf("a binomial group has %d trials; it must have 1 to %d", b.Trials, MaxTrials)
+	}
+	return nil
 }
 
 // Bias is the logit of mean/Trials.

@@ -2,7 +2,6 @@ package units
 
 import (
 	"math"
-	"slices"
 
 	"github.com/pkg/errors"
 
@@ -10,7 +9,8 @@ import (
 	"github.com/deepbelief/deepbelief/internal/kernel"
 )
 
-// Categorical is that many softmax units, of which exactly one is on.
+// Categorical is that many softmax units, of which exactly one is on. A Side works
+// on adjacent Categorical groups together, which is several times as fast as one by one.
 type Categorical int
 
 // Spec implements Group.
@@ -18,20 +18,30 @@ func (c Categorical) Spec() Spec { return Spec{Kind: "categorical", Size: int(c)
 
 // Mean is softmax(input).
 func (Categorical) Mean(mean, input []float32) {
-	largest := slices.Max(input)
-	for i, x := range input {
-		mean[i] = x - largest
-	}
-	kernel.Exp(mean, mean)
-	kernel.Scale(mean, mean, float32(1/sum(mean)))
+	relativeWeights(mean, input)
+	kernel.Scale(mean, mean, float32(1/kernel.WideSum(mean)))
+}
+
+// relativeWeights writes exp(input − largest), which cannot overflow.
+func relativeWeights(weights, input []float32) (largest float32) {
+	largest = kernel.Largest(input)
+	kernel.Linear(weights, input, 1, -largest)
+	kernel.Exp(weights, weights)
+	return largest
 }
 
 // Sample turns one unit on, each with probability mean.
 func (Categorical) Sample(state, mean []float32, noise Noise) {
-	rest := float64(noise.one(state)) * sum(mean)
+	const longestScan = 256
+	if len(mean) > longestScan {
+		noise.key.Multinomial(state, mean, 1, noise.position)
+		return
+	}
+	rest := float64(noise.one(state)) * kernel.WideSum(mean)
 	chosen := 0
 	for ; chosen < len(mean)-1; chosen++ {
-		if rest -= float64(mean[chosen]); rest < 0 {
+		rest -= float64(mean[chosen])
+		if rest < 0 {
 			break
 		}
 	}
@@ -41,11 +51,10 @@ func (Categorical) Sample(state, mean []float32, noise Noise) {
 
 // LogPartition is log Σ exp(input).
 func (Categorical) LogPartition(input []float32) float64 {
-	largest, total := float64(slices.Max(input)), 0.0
-	for _, x := range input {
-		total += math.Exp(float64(x) - largest)
-	}
-	return largest + math.Log(total)
+	weights := kernel.Borrow(len(input))
+	defer weights.Return()
+	largest := relativeWeights(weights.Data, input)
+	return float64(largest) + math.Log(kernel.WideSum(weights.Data))
 }
 
 // LogBase is 0.
@@ -65,7 +74,8 @@ func (Categorical) Check(state []float32) (int, error) {
 			return i, errors.Errorf("%g is outside a categorical unit's range of 0 to 1", s)
 		}
 	}
-	if total := sum(state); math.Abs(total-1) > 1e-3 {
+	total := kernel.WideSum(state)
+	if math.Abs(total-1) > 1e-3 {
 		return 0, errors.Errorf("a categorical group of %d units sums to %g; it must sum to 1", len(state), total)
 	}
 	return 0, nil
@@ -86,11 +96,4 @@ func (c Categorical) Variable() (int, []State) {
 		states[i] = State{Unit: i, Value: 1}
 	}
 	return int(c), states
-}
-
-func sum(xs []float32) (total float64) {
-	for _, x := range xs {
-		total += float64(x)
-	}
-	return total
 }

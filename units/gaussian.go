@@ -1,6 +1,7 @@
 package units
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/pkg/errors"
@@ -17,11 +18,16 @@ type Gaussian struct {
 	Sigma float64
 }
 
-func (g Gaussian) sigma() float64 {
-	if g.Sigma == 0 {
-		return 1
+func (g Gaussian) sigma() float64 { return cmp.Or(g.Sigma, 1) }
+
+func (g Gaussian) validate() error { return checkScale(g.Spec()) }
+
+// checkScale wants a Parameter whose square float32 can multiply and divide by.
+func checkScale(spec Spec) error {
+	if !(spec.Parameter >= 1e-6 && spec.Parameter <= 1e6) {
+		return errors.Errorf("a %s group has parameter %g; it must be from 1e-6 to 1e6", spec.Kind, spec.Parameter)
 	}
-	return g.Sigma
+	return nil
 }
 
 func (g Gaussian) variance() float64 { return g.sigma() * g.sigma() }
@@ -46,6 +52,11 @@ func (g Gaussian) LogPartition(input []float32) float64 {
 // LogBase is −Σ state²/2σ².
 func (g Gaussian) LogBase(state []float32) float64 {
 	return -dense.Dot(state, state) / (2 * g.variance())
+}
+
+// BaseSlope is −state/σ².
+func (g Gaussian) BaseSlope(slope, state []float32) {
+	kernel.Scale(slope, state, float32(-1/g.variance()))
 }
 
 // Bias is mean/σ².

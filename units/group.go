@@ -39,6 +39,19 @@ type Differentiable interface {
 	Backward(inputGrad, meanGrad, mean []float32)
 }
 
+// Varying is a Group of independent units that know their variance, which is the slope of their mean.
+// Backpropagation can pass through it, even where the mean does not tell what Backward would need.
+type Varying interface {
+	// Variance writes Var[s | input].
+	Variance(variance, input []float32)
+}
+
+// Sloped is a Group that knows the slope of its LogBase. For any other, [Side.BaseSlope] takes differences.
+type Sloped interface {
+	// BaseSlope writes ∂LogBase/∂state.
+	BaseSlope(slope, state []float32)
+}
+
 // Heatable is a Group whose LogBase is not constant, and so changes with temperature.
 type Heatable interface {
 	// Heated returns the group with LogBase divided by the temperature. It shares any learned parameters.

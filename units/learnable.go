@@ -2,6 +2,7 @@ package units
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 
 	"github.com/pkg/errors"
@@ -66,6 +67,10 @@ func (s Side) Clone() Side {
 
 func validateParameters(group Group) error {
 	kind := group.Spec().Kind
+	learnable, ok := group.(Learnable)
+	if ok && embedsGroup(group) && reflect.TypeOf(learnable.Clone()) != reflect.TypeOf(group) {
+		return errors.Errorf("%T needs a Clone method of its own: that of the group it embeds leaves the rest behind", group)
+	}
 	names := map[string]bool{}
 	for _, p := range parametersOf(group) {
 		if p.Name == "" || names[p.Name] {
@@ -77,4 +82,12 @@ func validateParameters(group Group) error {
 		}
 	}
 	return nil
+}
+
+// newParameter returns a vector of zeros. For a size that Validate will refuse, it returns nil.
+func newParameter(size int) *tensor.Dense {
+	if size < 1 || size > MaxSize {
+		return nil
+	}
+	return dense.New(size)
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 
 	"github.com/pkg/errors"
+
+	"github.com/deepbelief/deepbelief/internal/kernel"
 )
 
 // Multinomial is that many units that count repeated draws from one softmax, such as the words of a
@@ -24,7 +26,7 @@ func (Multinomial) LogBase([]float32) float64 { return 0 }
 
 // Bias is the log of each unit's share, relative to equal shares.
 func (m Multinomial) Bias(bias, mean []float32) {
-	total := max(sum(mean), rarest)
+	total := max(kernel.WideSum(mean), rarest)
 	for i, x := range mean {
 		bias[i] = float32(math.Log(max(float64(x)/total*float64(m), rarest)))
 	}
@@ -32,24 +34,16 @@ func (m Multinomial) Bias(bias, mean []float32) {
 
 // Sample makes as many draws as the mean sums to.
 func (m Multinomial) Sample(state, mean []float32, noise Noise) {
-	total := sum(mean)
-	// The draws come in order, as the largest of those left, so that one pass over the units places them all.
-	left, drawn, point := int(math.Round(total)), 0, total
-	next := func() {
-		if drawn > 0 && drawn%int(m) == 0 {
-			noise = noise.Again()
-		}
-		point *= math.Exp(math.Log(float64(noise.Skip(drawn%int(m)).one(state))) / float64(max(left, 1)))
-		drawn++
+	draws := math.Round(kernel.WideSum(mean))
+	if !(draws <= math.MaxInt32) {
+		draws = 0 // the mean of a model that has diverged
 	}
-	next()
-	for i, x := range mean {
-		state[i], total = 0, total-float64(x)
-		for left > 0 && (point > total || i == len(mean)-1) {
-			state[i], left = state[i]+1, left-1
-			next()
-		}
-	}
+	noise.key.Multinomial(state, mean, int(draws), noise.position)
+}
+
+// Backward is that of one draw.
+func (m Multinomial) Backward(inputGrad, meanGrad, mean []float32) {
+	Categorical(m).Backward(inputGrad, meanGrad, mean)
 }
 
 // Check wants counts.

@@ -1,10 +1,6 @@
 package units
 
-import (
-	"math"
-
-	"github.com/deepbelief/deepbelief/internal/kernel"
-)
+import "github.com/deepbelief/deepbelief/internal/kernel"
 
 // Noise is a sequence of counter-based random numbers: each is a function of a seed, a
 // stream, a step and a position, whichever thread asks for it and in whatever order.
@@ -46,10 +42,16 @@ func (n Noise) one(scratch []float32) float32 {
 	return u
 }
 
+// Normal fills dst with standard normal numbers.
+func (n Noise) Normal(dst []float32) { n.key.Normal(dst, n.position) }
+
 // AddNormal adds to each element of dst a normal number with mean 0 and standard deviation sigma.
 func (n Noise) AddNormal(dst []float32, sigma float64) {
-	for i := range dst {
-		u := float64(n.Skip(i).one(dst[i:]))
-		dst[i] += float32(sigma * math.Sqrt2 * math.Erfinv(2*u-1))
-	}
+	normal := kernel.Borrow(len(dst))
+	defer normal.Return()
+	n.Normal(normal.Data)
+	kernel.AddScaled(dst, normal.Data, float32(sigma))
 }
+
+// Dropout sets dst[i] to src[i]/keep with probability keep, and otherwise to 0.
+func (n Noise) Dropout(dst, src []float32, keep float32) { n.key.Dropout(dst, src, keep, n.position) }

@@ -31,12 +31,37 @@ func (s Side) Groups() iter.Seq2[Group, Span] {
 	return func(yield func(Group, Span) bool) {
 		var span Span
 		for _, group := range s {
-			span = Span{span.To, span.To + group.Spec().Size}
+			span = Span{span.To, span.To + sizeOf(group)}
 			if !yield(group, span) {
 				return
 			}
 		}
 	}
+}
+
+// sizeOf spares this package's groups a call of Spec for each row.
+func sizeOf(group Group) int {
+	switch g := group.(type) {
+	case Categorical:
+		return int(g)
+	case Bernoulli:
+		return int(g)
+	case Spin:
+		return int(g)
+	case Multinomial:
+		return int(g)
+	case Gaussian:
+		return g.Size
+	case Binomial:
+		return g.Size
+	case ReLU:
+		return g.Size
+	case LearnedGaussian:
+		return g.size
+	case DReLU:
+		return g.size
+	}
+	return group.Spec().Size
 }
 
 // Size is the number of units.
@@ -56,29 +81,36 @@ func (s Side) Validate() error {
 		if group == nil {
 			return errors.Errorf("group %d is nil", i+1)
 		}
-		spec := group.Spec()
-		if err := checkSize(spec); err != nil {
+		if err := validate(group); err != nil {
 			return err
-		}
-		_, samples := group.(MeanSampler)
-		_, draws := group.(Drawer)
-		if !samples && !draws {
-			return errors.Errorf("a %s group needs a Draw or a Sample method", spec.Kind)
-		}
-		if err := validateParameters(group); err != nil {
-			return err
-		}
-		if b, ok := group.(Binomial); ok && (b.Trials < 1 || b.Trials > MaxTrials) {
-			return errors.Errorf("a binomial group has %d trials; it must have 1 to %d", b.Trials, MaxTrials)
-		}
-		if g, ok := group.(Gaussian); ok && !(g.sigma() >= 1e-6 && g.sigma() <= 1e6) || math.IsNaN(spec.Parameter) {
-			return errors.Errorf("a %s group has parameter %g; it must be from 1e-6 to 1e6", spec.Kind, spec.Parameter)
 		}
 	}
-	if size := s.Size(); size > MaxSize {
+	size := s.Size()
+	if size > MaxSize {
 		return errors.Errorf("a layer has %d units; the limit is %d", size, MaxSize)
 	}
 	return nil
+}
+
+func validate(group Group) error {
+	spec := group.Spec()
+	if err := checkSize(spec); err != nil {
+		return err
+	}
+	_, samples := group.(MeanSampler)
+	_, draws := group.(Drawer)
+	if !samples && !draws {
+		return errors.Errorf("a %s group needs a Draw or a Sample method", spec.Kind)
+	}
+	if math.IsNaN(spec.Parameter) {
+		return checkScale(spec)
+	}
+	if checked, ok := group.(interface{ validate() error }); ok {
+		if err := checked.validate(); err != nil {
+			return err
+		}
+	}
+	return validateParameters(group)
 }
 
 // String is, for example, "500 bernoulli + 10 categorical".
@@ -95,10 +127,10 @@ func Describe(specs []Spec) string {
 
 // Heated returns the side at a temperature. Its input must be divided by the temperature too.
 func (s Side) Heated(temperature float64) Side {
-	heated := make(Side, len(s))
+	heated := slices.Clone(s)
 	for i, group := range s {
-		heated[i] = group
-		if h, ok := group.(Heatable); ok {
+		h, ok := group.(Heatable)
+		if ok && temperature != 1 {
 			heated[i] = h.Heated(temperature)
 		}
 	}
@@ -107,19 +139,19 @@ func (s Side) Heated(temperature float64) Side {
 
 // Mean writes E[s | input].
 func (s Side) Mean(mean, input []float32) {
-	for group, span := range s.Groups() {
+	for group, span := range s.parts {
 		group.Mean(span.Of(mean), span.Of(input))
 	}
 }
 
 // Draw writes a sample of p(s | input).
 func (s Side) Draw(state, input []float32, noise Noise) {
-	for group, span := range s.Groups() {
+	for group, span := range s.parts {
 		draw(group, span.Of(state), span.Of(input), noise.Skip(span.From))
 	}
 }
 
-func draw(group Group, state, input []float32, noise Noise) {
+func draw(group part, state, input []float32, noise Noise) {
 	if drawer, ok := group.(Drawer); ok {
 		drawer.Draw(state, input, noise)
 		return
@@ -144,14 +176,14 @@ func (s Side) SamplesFromMean() bool {
 // Sample draws a state from the distribution that has the given mean. It is only for
 // a side that [Side.SamplesFromMean]; [Side.Draw] serves any.
 func (s Side) Sample(state, mean []float32, noise Noise) {
-	for group, span := range s.Groups() {
+	for group, span := range s.parts {
 		group.(MeanSampler).Sample(span.Of(state), span.Of(mean), noise.Skip(span.From))
 	}
 }
 
 // LogPartition is log Σₛ exp(LogBase(s) + s·input).
 func (s Side) LogPartition(input []float32) (total float64) {
-	for group, span := range s.Groups() {
+	for group, span := range s.parts {
 		total += group.LogPartition(span.Of(input))
 	}
 	return total
@@ -159,7 +191,7 @@ func (s Side) LogPartition(input []float32) (total float64) {
 
 // LogBase is the part of a state's log weight that no input changes.
 func (s Side) LogBase(state []float32) (total float64) {
-	for group, span := range s.Groups() {
+	for group, span := range s.parts {
 		total += group.LogBase(span.Of(state))
 	}
 	return total
@@ -182,52 +214,7 @@ func (s Side) Check(state []float32) (int, error) {
 	return 0, nil
 }
 
-// IsDiscrete reports whether every group is Discrete.
-func (s Side) IsDiscrete() bool {
-	return !slices.ContainsFunc(s, func(g Group) bool { _, ok := g.(Discrete); return !ok })
-}
-
-// Variable is one discrete variable of a side: its columns, and the states it can be in.
-type Variable struct {
-	Span
-	States []State
-}
-
-// Variables lists the side's variables. It reports false unless every group is Discrete.
-func (s Side) Variables() ([]Variable, bool) {
-	var variables []Variable
-	for group, span := range s.Groups() {
-		discrete, ok := group.(Discrete)
-		if !ok {
-			return nil, false
-		}
-		width, states := discrete.Variable()
-		for from := span.From; from < span.To; from += width {
-			variables = append(variables, Variable{Span{from, from + width}, states})
-		}
-	}
-	return variables, true
-}
-
-// Set puts the variable's part of row in its i-th state.
-func (v Variable) Set(row []float32, i int) {
-	clear(v.Of(row))
-	row[v.From+v.States[i].Unit] = v.States[i].Value
-}
-
-// Nearest returns the index of the variable's state that is closest to its part of row.
-func (v Variable) Nearest(row []float32) int {
-	nearest, least := 0, float32(math.Inf(1))
-	for i, state := range v.States {
-		distance := state.Value * (state.Value - 2*row[v.From+state.Unit]) // squared, less the row's own square
-		if distance < least {
-			nearest, least = i, distance
-		}
-	}
-	return nearest
-}
-
-// Select returns the side that is left when only the marked units are kept. Bernoulli and Gaussian
+// Select returns the side that is left when only the marked units are kept. Bernoulli, Spin and Gaussian
 // groups can be divided; any other must be kept or dropped whole.
 func (s Side) Select(keep []bool) (kept Side, err error) {
 	for group, span := range s.Groups() {
@@ -240,6 +227,8 @@ func (s Side) Select(keep []bool) (kept Side, err error) {
 		switch g := group.(type) {
 		case Bernoulli:
 			group = Bernoulli(count)
+		case Spin:
+			group = Spin(count)
 		case Gaussian:
 			group = Gaussian{Size: count, Sigma: g.Sigma}
 		}

@@ -118,6 +118,16 @@ func builtIn(spec Spec) Group {
 		return Binomial{Size: spec.Size, Trials: int(spec.Parameter)}
 	case "gaussian":
 		return Gaussian{Size: spec.Size, Sigma: spec.Parameter}
+	case "learned-gaussian":
+		group := NewLearnedGaussian(spec.Size)
+		group.MinSigma = spec.Parameter
+		return group
+	case "spin":
+		return Spin(spec.Size)
+	case "relu":
+		return ReLU{Size: spec.Size, Sigma: spec.Parameter}
+	case "drelu":
+		return NewDReLU(spec.Size)
 	}
 	return nil
 }

@@ -238,9 +238,4 @@ func ArgMax[T float32 | float64](xs []T) int {
 }
 
 // Dot returns x·y, summed in float64.
-func Dot(x, y []float32) (sum float64) {
-	for i, xi := range x {
-		sum += float64(xi) * float64(y[i])
-	}
-	return sum
-}
+func Dot(x, y []float32) float64 { return kernel.WideDot(x, y[:len(x)]) }

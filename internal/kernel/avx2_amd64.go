@@ -30,6 +30,7 @@ var avx2Tier = Tier{
 	thresholdFloats: thresholdFloatsAVX2,
 	uniform:         uniformAVX2,
 	bernoulli:       bernoulliAVX2,
+	units:           &avx2Units,
 }
 
 //go:noescape

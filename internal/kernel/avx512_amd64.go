@@ -30,6 +30,7 @@ var avx512Tier = Tier{
 	thresholdFloats: thresholdFloatsAVX512,
 	uniform:         uniformAVX512,
 	bernoulli:       bernoulliAVX512,
+	units:           &avx512Units,
 }
 
 //go:noescape

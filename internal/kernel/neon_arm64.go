@@ -30,6 +30,7 @@ var neonTier = Tier{
 	thresholdFloats: thresholdFloatsNEON,
 	uniform:         uniformNEON,
 	bernoulli:       bernoulliNEON,
+	units:           &neonUnits,
 }
 
 //go:noescape

@@ -4846,9 +4846,9 @@ TEXT ·uniformNEON(SB), NOSPLIT, $0-36
 	VDUP R0, V0.S4
 	MOVWU key0+28(FP), R0
 	VDUP R0, V1.S4
-	MOVWU key1+32(FP), R0
-	VDUP R0, V2.S4
 	WORD $0x4ea18400 // ADD [0 0 1]
+	MOVWU key1+32(FP), R0
+	VDUP R0, V1.S4
 	MOVD $ramp1<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4ebf8400 // ADD [0 0 31]
@@ -4857,33 +4857,33 @@ TEXT ·uniformNEON(SB), NOSPLIT, $0-36
 	CMP R0, R2
 	BLE done2
 loop1:
-	VUSHR $17, V0.S4, V4.S4
-	WORD $0x6e241c03 // EOR [3 0 4]
+	VUSHR $17, V0.S4, V3.S4
+	WORD $0x6e231c02 // EOR [2 0 3]
 	MOVD $alled5ad4bb<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebf9c63 // MUL [3 3 31]
-	VUSHR $11, V3.S4, V4.S4
-	WORD $0x6e241c63 // EOR [3 3 4]
-	WORD $0x6e221c63 // EOR [3 3 2]
+	WORD $0x4ebf9c42 // MUL [2 2 31]
+	VUSHR $11, V2.S4, V3.S4
+	WORD $0x6e231c42 // EOR [2 2 3]
+	WORD $0x6e211c42 // EOR [2 2 1]
 	MOVD $allac4c1b51<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebf9c63 // MUL [3 3 31]
-	VUSHR $15, V3.S4, V4.S4
-	WORD $0x6e241c63 // EOR [3 3 4]
+	WORD $0x4ebf9c42 // MUL [2 2 31]
+	VUSHR $15, V2.S4, V3.S4
+	WORD $0x6e231c42 // EOR [2 2 3]
 	MOVD $all31848bab<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebf9c63 // MUL [3 3 31]
-	VUSHR $14, V3.S4, V4.S4
-	WORD $0x6e241c63 // EOR [3 3 4]
-	VUSHR $9, V3.S4, V3.S4
+	WORD $0x4ebf9c42 // MUL [2 2 31]
+	VUSHR $14, V2.S4, V3.S4
+	WORD $0x6e231c42 // EOR [2 2 3]
+	VUSHR $9, V2.S4, V2.S4
 	MOVD $all3f800000<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebf1c63 // ORR [3 3 31]
+	WORD $0x4ebf1c42 // ORR [2 2 31]
 	MOVD $all3f7fffff<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebfd463 // FSUB [3 3 31]
+	WORD $0x4ebfd442 // FSUB [2 2 31]
 	ADD R3<<2, R1, R0
-	FMOVQ F3, 0(R0)
+	FMOVQ F2, 0(R0)
 	MOVD $all00000004<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4ebf8400 // ADD [0 0 31]
@@ -4895,33 +4895,33 @@ done2:
 	CMP R3, R2
 	BLE done4
 loop3:
-	VUSHR $17, V0.S4, V4.S4
-	WORD $0x6e241c03 // EOR [3 0 4]
+	VUSHR $17, V0.S4, V3.S4
+	WORD $0x6e231c02 // EOR [2 0 3]
 	MOVD $alled5ad4bb<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebf9c63 // MUL [3 3 31]
-	VUSHR $11, V3.S4, V4.S4
-	WORD $0x6e241c63 // EOR [3 3 4]
-	WORD $0x6e221c63 // EOR [3 3 2]
+	WORD $0x4ebf9c42 // MUL [2 2 31]
+	VUSHR $11, V2.S4, V3.S4
+	WORD $0x6e231c42 // EOR [2 2 3]
+	WORD $0x6e211c42 // EOR [2 2 1]
 	MOVD $allac4c1b51<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebf9c63 // MUL [3 3 31]
-	VUSHR $15, V3.S4, V4.S4
-	WORD $0x6e241c63 // EOR [3 3 4]
+	WORD $0x4ebf9c42 // MUL [2 2 31]
+	VUSHR $15, V2.S4, V3.S4
+	WORD $0x6e231c42 // EOR [2 2 3]
 	MOVD $all31848bab<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebf9c63 // MUL [3 3 31]
-	VUSHR $14, V3.S4, V4.S4
-	WORD $0x6e241c63 // EOR [3 3 4]
-	VUSHR $9, V3.S4, V3.S4
+	WORD $0x4ebf9c42 // MUL [2 2 31]
+	VUSHR $14, V2.S4, V3.S4
+	WORD $0x6e231c42 // EOR [2 2 3]
+	VUSHR $9, V2.S4, V2.S4
 	MOVD $all3f800000<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebf1c63 // ORR [3 3 31]
+	WORD $0x4ebf1c42 // ORR [2 2 31]
 	MOVD $all3f7fffff<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebfd463 // FSUB [3 3 31]
+	WORD $0x4ebfd442 // FSUB [2 2 31]
 	ADD R3<<2, R1, R0
-	FMOVS F3, 0(R0)
+	FMOVS F2, 0(R0)
 	MOVD $all00000001<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4ebf8400 // ADD [0 0 31]
@@ -4939,9 +4939,9 @@ TEXT ·bernoulliNEON(SB), NOSPLIT, $0-60
 	VDUP R0, V2.S4
 	MOVWU key0+52(FP), R0
 	VDUP R0, V3.S4
-	MOVWU key1+56(FP), R0
-	VDUP R0, V4.S4
 	WORD $0x4ea38442 // ADD [2 2 3]
+	MOVWU key1+56(FP), R0
+	VDUP R0, V3.S4
 	MOVD $ramp1<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4ebf8442 // ADD [2 2 31]
@@ -4950,36 +4950,36 @@ TEXT ·bernoulliNEON(SB), NOSPLIT, $0-60
 	CMP R0, R3
 	BLE done2
 loop1:
-	VUSHR $17, V2.S4, V6.S4
-	WORD $0x6e261c45 // EOR [5 2 6]
+	VUSHR $17, V2.S4, V5.S4
+	WORD $0x6e251c44 // EOR [4 2 5]
 	MOVD $alled5ad4bb<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebf9ca5 // MUL [5 5 31]
-	VUSHR $11, V5.S4, V6.S4
-	WORD $0x6e261ca5 // EOR [5 5 6]
-	WORD $0x6e241ca5 // EOR [5 5 4]
+	WORD $0x4ebf9c84 // MUL [4 4 31]
+	VUSHR $11, V4.S4, V5.S4
+	WORD $0x6e251c84 // EOR [4 4 5]
+	WORD $0x6e231c84 // EOR [4 4 3]
 	MOVD $allac4c1b51<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebf9ca5 // MUL [5 5 31]
-	VUSHR $15, V5.S4, V6.S4
-	WORD $0x6e261ca5 // EOR [5 5 6]
+	WORD $0x4ebf9c84 // MUL [4 4 31]
+	VUSHR $15, V4.S4, V5.S4
+	WORD $0x6e251c84 // EOR [4 4 5]
 	MOVD $all31848bab<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebf9ca5 // MUL [5 5 31]
-	VUSHR $14, V5.S4, V6.S4
-	WORD $0x6e261ca5 // EOR [5 5 6]
-	VUSHR $9, V5.S4, V5.S4
+	WORD $0x4ebf9c84 // MUL [4 4 31]
+	VUSHR $14, V4.S4, V5.S4
+	WORD $0x6e251c84 // EOR [4 4 5]
+	VUSHR $9, V4.S4, V4.S4
 	MOVD $all3f800000<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebf1ca5 // ORR [5 5 31]
+	WORD $0x4ebf1c84 // ORR [4 4 31]
 	MOVD $all3f7fffff<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebfd4a5 // FSUB [5 5 31]
+	WORD $0x4ebfd484 // FSUB [4 4 31]
 	ADD R4<<2, R1, R0
 	FMOVQ 0(R0), F0
 	MOVD $all3f800000<>(SB), R0
 	FMOVQ (R0), F1
-	WORD $0x6ea5e41f // FCMGT [31 0 5]
+	WORD $0x6ea4e41f // FCMGT [31 0 4]
 	WORD $0x4e3f1c21 // AND [1 1 31]
 	ADD R4<<2, R2, R0
 	FMOVQ F1, 0(R0)
@@ -4994,36 +4994,36 @@ done2:
 	CMP R4, R3
 	BLE done4
 loop3:
-	VUSHR $17, V2.S4, V6.S4
-	WORD $0x6e261c45 // EOR [5 2 6]
+	VUSHR $17, V2.S4, V5.S4
+	WORD $0x6e251c44 // EOR [4 2 5]
 	MOVD $alled5ad4bb<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebf9ca5 // MUL [5 5 31]
-	VUSHR $11, V5.S4, V6.S4
-	WORD $0x6e261ca5 // EOR [5 5 6]
-	WORD $0x6e241ca5 // EOR [5 5 4]
+	WORD $0x4ebf9c84 // MUL [4 4 31]
+	VUSHR $11, V4.S4, V5.S4
+	WORD $0x6e251c84 // EOR [4 4 5]
+	WORD $0x6e231c84 // EOR [4 4 3]
 	MOVD $allac4c1b51<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebf9ca5 // MUL [5 5 31]
-	VUSHR $15, V5.S4, V6.S4
-	WORD $0x6e261ca5 // EOR [5 5 6]
+	WORD $0x4ebf9c84 // MUL [4 4 31]
+	VUSHR $15, V4.S4, V5.S4
+	WORD $0x6e251c84 // EOR [4 4 5]
 	MOVD $all31848bab<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebf9ca5 // MUL [5 5 31]
-	VUSHR $14, V5.S4, V6.S4
-	WORD $0x6e261ca5 // EOR [5 5 6]
-	VUSHR $9, V5.S4, V5.S4
+	WORD $0x4ebf9c84 // MUL [4 4 31]
+	VUSHR $14, V4.S4, V5.S4
+	WORD $0x6e251c84 // EOR [4 4 5]
+	VUSHR $9, V4.S4, V4.S4
 	MOVD $all3f800000<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebf1ca5 // ORR [5 5 31]
+	WORD $0x4ebf1c84 // ORR [4 4 31]
 	MOVD $all3f7fffff<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebfd4a5 // FSUB [5 5 31]
+	WORD $0x4ebfd484 // FSUB [4 4 31]
 	ADD R4<<2, R1, R0
 	FMOVS 0(R0), F0
 	MOVD $all3f800000<>(SB), R0
 	FMOVQ (R0), F1
-	WORD $0x6ea5e41f // FCMGT [31 0 5]
+	WORD $0x6ea4e41f // FCMGT [31 0 4]
 	WORD $0x4e3f1c21 // AND [1 1 31]
 	ADD R4<<2, R2, R0
 	FMOVS F1, 0(R0)

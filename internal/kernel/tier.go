@@ -57,6 +57,8 @@ type Tier struct {
 
 	uniform   func(dst []float32, position, key0, key1 uint32)
 	bernoulli func(dst, p []float32, position, key0, key1 uint32)
+
+	units *unitRoutines
 }
 
 // Name is the value of DEEPBELIEF_KERNEL that selects the tier.

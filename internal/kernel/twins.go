@@ -32,6 +32,7 @@ var goTier = Tier{
 
 	sweepBytes: sweepGo[int8, int8], sweepHalves: sweepGo[int8, int16], sweepFloats: sweepGo[int32, float32],
 	thresholdBytes: thresholdsGo[int8], thresholdHalves: thresholdsGo[int16], thresholdFloats: thresholdsGo[float32],
+	units: &goUnits,
 }
 
 // strip is how many sums the Go products hold in registers.

@@ -67,6 +67,7 @@ const (
 type isa interface {
 	scalarISA
 	vectorISA
+	selectionISA
 	begin(symbol string, f frame)
 	end()
 	// text returns the assembly of all routines so far, with their constants.

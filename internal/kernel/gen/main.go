@@ -69,12 +69,13 @@ func main() {
 			log.Fatal(err)
 		}
 	}
-	if err := errors.Join(generateAMX(), generateDotPairs()); err != nil {
+	if err := errors.Join(generateAMX(), generateDotPairs(), generateUnits()); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func (t target) generate() error {
+// print writes the routines' assembly, and returns the lines of their table and their declarations.
+func (t target) print(routines []routine) (string, string, error) {
 	var table, declarations strings.Builder
 	for _, r := range routines {
 		symbol := r.name + strings.ToUpper(t.name)
@@ -82,14 +83,23 @@ func (t target) generate() error {
 		fmt.Fprintf(&declarations, "\n//go:noescape\nfunc %s%s\n", symbol, r.signature)
 		f, err := layOut(r.signature)
 		if err != nil {
-			return err
+			return "", "", err
 		}
 		t.isa.begin(symbol, f)
 		r.write(&writer{isa: t.isa})
 		t.isa.end()
 	}
+	return table.String(), declarations.String(), nil
+}
+
+func (t target) generate() error {
+	table, declarations, err := t.print(routines)
+	if err != nil {
+		return err
+	}
+	table += fmt.Sprintf("units: &%sUnits,\n", t.name)
 	source, err := format.Source(fmt.Appendf(nil, "%spackage kernel\n\nvar %sTier = Tier{\nname: %q,\nsparseBelow: %g,\n%s}\n%s",
-		header, t.name, t.name, t.sparseBelow, &table, &declarations))
+		header, t.name, t.name, t.sparseBelow, table, declarations))
 	if err != nil {
 		return err
 	}

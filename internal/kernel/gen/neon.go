@@ -22,6 +22,7 @@ var encodings = map[string]uint32{
 	"FCMGT": 0x6ea0e400, "FCMEQ": 0x4e20e400, "ADD": 0x4ea08400, "MUL": 0x4ea09c00, "ADDV": 0x4eb1b800,
 	"AND": 0x4e201c00, "BIC": 0x4e601c00, "ORR": 0x4ea01c00, "EOR": 0x6e201c00, "TBL.16B": 0x4e000000,
 	"FCVTL": 0x0e617800, "FCVTL2": 0x4e617800, "FADD.2D": 0x4e60d400, "FADDP.D": 0x7e70d800,
+	"BIT": 0x6ea01c00, "FMLA.2D": 0x4e60cc00,
 	"TRN1": 0x4e802800, "TRN2": 0x4e806800, "TRN1.2D": 0x4ec02800, "TRN2.2D": 0x4ec06800,
 }
 
