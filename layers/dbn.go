@@ -9,7 +9,9 @@ type DBN struct {
 }
 
 // Fwd is the mean of the top layer, with any label units off.
-func (d DBN) Fwd(x *gorgonia.Node) (*gorgonia.Node, error) { return d.Top.Fwd(d.Up.Mean(x)) }
+func (d DBN) Fwd(x *gorgonia.Node) (*gorgonia.Node, error) {
+	return forward(d.Top.Builder, x, d.Top.HiddenMean(d.Top.Join(d.Up.Mean(x), nil)))
+}
 
 // Learnables returns the parameters that Fwd depends on.
 func (d DBN) Learnables() gorgonia.Nodes { return append(d.Up.Learnables(), d.Top.Learnables()...) }

@@ -28,14 +28,22 @@ func (d *Dense) Mean(x *gorgonia.Node) *gorgonia.Node {
 }
 
 // Sample draws a state of the units given x.
-func (d *Dense) Sample(x *gorgonia.Node) *gorgonia.Node { return d.draw(d.Mean(x)) }
-
-func (d *Dense) draw(mean *gorgonia.Node) *gorgonia.Node {
-	return d.Builder.Keep(d.Builder.Ops.Sample(mean, d.Units, d.Builder.Random))
+func (d *Dense) Sample(x *gorgonia.Node) *gorgonia.Node {
+	return Given(d.Builder, d.Units, d.Input(x)).Sample()
 }
 
 // Fwd is Mean, with any error so far.
-func (d *Dense) Fwd(x *gorgonia.Node) (*gorgonia.Node, error) { return d.Mean(x), d.Builder.Err() }
+func (d *Dense) Fwd(x *gorgonia.Node) (*gorgonia.Node, error) {
+	return forward(d.Builder, x, d.Mean(x))
+}
+
+// forward returns a layer's output in the type of its input, so that a float64 network gets float64 back.
+func forward(b *graph.Builder, in, out *gorgonia.Node) (*gorgonia.Node, error) {
+	if in != nil {
+		out = b.Keep(b.Ops.Cast(out, in.Dtype()))
+	}
+	return out, b.Err()
+}
 
 // Learnables returns the weights and the bias.
 func (d *Dense) Learnables() gorgonia.Nodes { return gorgonia.Nodes{d.Weights, d.Bias} }
@@ -78,7 +86,7 @@ func (s Stack) Fwd(x *gorgonia.Node) (*gorgonia.Node, error) {
 	if len(s) == 0 {
 		return x, nil
 	}
-	return s.Mean(x), s[0].Builder.Err()
+	return forward(s[0].Builder, x, s.Mean(x))
 }
 
 // Learnables returns the weights and bias of every layer.

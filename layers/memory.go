@@ -57,11 +57,11 @@ func (m Memory) Classify(features *gorgonia.Node) *gorgonia.Node {
 	if m.Classes == 0 {
 		return nil
 	}
-	return m.Builder.Keep(m.Builder.Ops.Conditional(m.ClampVisible(m.Join(features, nil)), m.Weights, m.label()))
+	return m.Builder.Keep(m.Builder.Ops.Conditional(m.Clamped(m.Join(features, nil)), m.Weights, m.label()))
 }
 
-// Infer makes visible rows from features alone, with the class probabilities on the label units.
-func (m Memory) Infer(features *gorgonia.Node) *gorgonia.Node {
+// WithLabel makes visible rows from features alone, with the class probabilities on the label units.
+func (m Memory) WithLabel(features *gorgonia.Node) *gorgonia.Node {
 	return m.Join(features, m.Classify(features))
 }
 
@@ -74,13 +74,12 @@ func (m Memory) SampleLabel(features *gorgonia.Node) *gorgonia.Node {
 // p(label | features). Its contrast with the data's phase is an unbiased gradient of −log p(label | features).
 func (m Memory) Guess(v *gorgonia.Node) ops.Phase {
 	features := m.Features(v)
-	guess := m.Join(features, m.SampleLabel(features))
-	return ops.Phase{Visible: guess, Hidden: m.HiddenMean(guess)}
+	return m.Infer(m.Join(features, m.SampleLabel(features))).Phase()
 }
 
 // Fwd is the hidden mean given the features, with the label units off.
 func (m Memory) Fwd(features *gorgonia.Node) (*gorgonia.Node, error) {
-	return m.RBM.Fwd(m.Join(features, nil))
+	return forward(m.Builder, features, m.HiddenMean(m.Join(features, nil)))
 }
 
 // FreeEnergy is the free energy of the features with the hidden units and the label summed out.
@@ -88,5 +87,5 @@ func (m Memory) FreeEnergy(features *gorgonia.Node) *gorgonia.Node {
 	if m.Classes == 0 {
 		return m.RBM.FreeEnergy(features)
 	}
-	return m.Builder.Keep(m.Builder.Ops.MarginalFreeEnergy(m.ClampVisible(m.Join(features, nil)), m.Weights, m.label()))
+	return m.Builder.Keep(m.Builder.Ops.MarginalFreeEnergy(m.Clamped(m.Join(features, nil)), m.Weights, m.label()))
 }

@@ -1,45 +1,83 @@
 package layers
 
 import (
+	"slices"
+
 	"gorgonia.org/gorgonia"
 
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/ops"
+	"github.com/deepbelief/deepbelief/units"
 )
 
-// Replicated is the replicated softmax (Salakhutdinov and Hinton, 2009): an RBM whose visible side is one
-// Multinomial group, drawn once for each word of a document. The hidden bias counts once for each word too.
-type Replicated struct {
-	*RBM
-	// Lengths is a column with each document's number of words.
-	Lengths *gorgonia.Node
+// IsReplicated reports whether the visible units are multinomial, so that the machine depends on each case's
+// number of draws.
+func (m Machine) IsReplicated() bool {
+	return slices.ContainsFunc(m.Visible, func(g units.Group) bool {
+		_, multinomial := g.(units.Multinomial)
+		return multinomial
+	})
 }
 
-// Replicate returns the RBM for documents as long as these.
-func (r *RBM) Replicate(counts *gorgonia.Node) Replicated {
-	b := r.Builder
-	return Replicated{RBM: r, Lengths: b.Keep(b.Ops.RowDots(counts, b.Parameter("ones", dense.Filled(1, r.Visible.Size()))))}
+// For returns the machine for cases like those in v. Only multinomial visible units make a difference: they give
+// the replicated softmax (Salakhutdinov and Hinton, 2009), which draws from them as often as each row of v does,
+// and counts the hidden bias once for each draw. It needs one such group alone, and a [Full] coupling.
+func (m Machine) For(v *gorgonia.Node) Machine {
+	if m.draws != nil || !m.IsReplicated() {
+		return m
+	}
+	full, ok := m.Coupling.(Full)
+	if !ok || len(m.Visible) > 1 {
+		m.fail("multinomial units must be the only visible group, under a full coupling; here they are in %v", m.Visible)
+		return m
+	}
+	b := m.Builder
+	m.draws = b.Keep(b.Ops.RowDots(v, b.Parameter("ones", dense.Filled(1, m.Visible.Size()))))
+	m.Coupling = replicated{full: full, draws: m.draws}
+	return m
 }
 
-// HiddenMean is the mean under the input v·W + length·b.
-func (r Replicated) HiddenMean(v *gorgonia.Node) *gorgonia.Node {
-	b := r.Builder
-	input := b.Keep(b.Ops.AddRow(b.Keep(b.Ops.Affine(v, ops.Map{Weights: r.Weights})), r.HiddenBias, r.Lengths, 1))
-	return b.Keep(b.Ops.Mean(input, r.Hidden))
+// needDraws guards a change of coupling, after which For could no longer count the hidden bias rightly.
+func (m Machine) needDraws() {
+	if m.IsReplicated() && m.draws == nil {
+		m.fail("a machine of multinomial units needs For before its temperature or path is set")
+	}
 }
 
-// VisibleMean is each word's expected count.
-func (r Replicated) VisibleMean(h *gorgonia.Node) *gorgonia.Node {
-	return r.lengthened(r.RBM.VisibleMean(h))
+// replicated is the coupling −E(v,h) = a·v + D·b·h + vᵀWh, for a case of D draws.
+type replicated struct {
+	full  Full
+	draws *gorgonia.Node
 }
 
-func (r Replicated) lengthened(x *gorgonia.Node) *gorgonia.Node {
-	return r.Builder.Keep(r.Builder.Ops.Blend(x, r.Lengths, nil))
+func (r replicated) Up(v *gorgonia.Node) *gorgonia.Node {
+	b := r.full.Builder
+	product := b.Keep(b.Ops.Affine(v, ops.Map{Weights: r.full.Weights}))
+	return b.Keep(b.Ops.AddRow(product, r.full.HiddenBias, r.draws, 1))
 }
 
-// Learn is [RBM.Learn].
-func (r Replicated) Learn(positive, negative ops.Phase) {
-	phases := Contrast(positive, negative)
-	positive.Hidden, negative.Hidden = r.lengthened(positive.Hidden), r.lengthened(negative.Hidden)
-	r.declare(phases, Contrast(positive, negative))
+func (r replicated) Down(h *gorgonia.Node) *gorgonia.Node { return r.full.Down(h) }
+
+func (r replicated) Learn(phases ...ops.Weighted) { r.full.declare(phases, r.perDraw(phases)) }
+
+// LearnCentered subtracts D·μ, where μ is each unit's share of the draws. Only then can the hidden bias,
+// which counts D times, absorb the offset.
+func (r replicated) LearnCentered(offsets ops.Phase, phases ...ops.Weighted) {
+	b := r.full.Builder
+	offsets.Visible = b.Keep(b.Ops.Shares(offsets.Visible))
+	centered := mapPhases(phases, func(p ops.Phase) ops.Phase {
+		return ops.Phase{
+			Visible: b.Keep(b.Ops.AddRow(p.Visible, offsets.Visible, r.draws, -1)),
+			Hidden:  b.Keep(b.Ops.AddRow(p.Hidden, offsets.Hidden, nil, -1)),
+		}
+	})
+	r.full.declare(centered, append(BiasCorrections(b, offsets, centered), r.perDraw(phases)...))
+}
+
+// perDraw counts the hidden activity once for each draw, as the hidden bias does.
+func (r replicated) perDraw(phases []ops.Weighted) []ops.Weighted {
+	b := r.full.Builder
+	return mapPhases(phases, func(p ops.Phase) ops.Phase {
+		return ops.Phase{Visible: p.Visible, Hidden: b.Keep(b.Ops.Blend(p.Hidden, r.draws, nil))}
+	})
 }

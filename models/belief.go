@@ -33,7 +33,7 @@ func NewBeliefNet(causes units.Side, bias *tensor.Dense, generative ...*Dense) (
 // Transposed returns a copy of the RBM with its two sides exchanged.
 func (r *RBM) Transposed() *RBM {
 	return &RBM{
-		Visible: r.Hidden, Hidden: r.Visible,
+		Visible: r.Hidden.Clone(), Hidden: r.Visible.Clone(),
 		Weights: dense.Transposed(r.Weights), VisibleBias: dense.Clone(r.HiddenBias), HiddenBias: dense.Clone(r.VisibleBias),
 	}
 }

@@ -5,14 +5,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pkg/errors"
 	"gonum.org/v1/gonum/floats"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
 	"github.com/deepbelief/deepbelief/graph"
 	"github.com/deepbelief/deepbelief/internal/dense"
-	"github.com/deepbelief/deepbelief/internal/kernel"
 	"github.com/deepbelief/deepbelief/layers"
 	"github.com/deepbelief/deepbelief/units"
 )
@@ -44,16 +42,19 @@ func (d *DBN) Complete(ctx context.Context, rows *tensor.Dense) (*tensor.Dense, 
 			partial = append(partial, row)
 		}
 	}
-	program, err := graph.NewFrozenProgram(0, d.refill)
+	chain, err := newChain(d.Top, Gibbs{SharedNoise: true})
 	if err != nil {
 		return nil, err
+	}
+	if len(d.Recognition) > 0 {
+		chain.net = d
 	}
 	for batch := range slices.Chunk(partial, 256) {
 		known := dense.Blank(len(batch), whole.Size())
 		for r, row := range batch {
 			copy(dense.Row(dense.View(known), r), row)
 		}
-		means, err := d.averageChains(ctx, program, known)
+		means, err := d.averageChains(ctx, chain, known)
 		if err != nil {
 			return nil, err
 		}
@@ -64,22 +65,23 @@ func (d *DBN) Complete(ctx context.Context, rows *tensor.Dense) (*tensor.Dense, 
 	return completed, nil
 }
 
-// refill is one step from the state in[1], clamped to in[0], as β goes from in[2] to in[3]. It gives
-// the next state, the mean that it was drawn from, and the gain in log weight.
-func (d *DBN) refill(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
-	b.Random.Shared = true
-	top, inputs := d.Top.Memory(b), d.Inputs().Size()
-	state := b.Keep(b.Ops.Clamp(in[0], in[1]))
-	data := b.Keep(b.Ops.Columns(state, units.Span{To: inputs}))
+// toMemory passes rows of data and any label up to the associative memory's visible units.
+func (d *DBN) toMemory(b *graph.Builder, rows *gorgonia.Node) *gorgonia.Node {
+	inputs := d.Inputs().Size()
+	data := b.Keep(b.Ops.Columns(rows, units.Span{To: inputs}))
 	var labels *gorgonia.Node
-	if top.Classes > 0 {
-		labels = b.Keep(b.Ops.Columns(state, units.Span{From: inputs, To: inputs + top.Classes}))
+	if d.Top.Classes > 0 {
+		labels = b.Keep(b.Ops.Columns(rows, units.Span{From: inputs, To: inputs + d.Top.Classes}))
 	}
-	tempered := layers.Tempered{RBM: top.RBM, Beta: in[3], Base: b.Parameter("base", dense.New(top.Visible.Size()))}
-	path := tempered.Path(top.Join(d.Up(b).Mean(data), labels))
-	v := tempered.VisibleMean(top.SampleHidden(tempered.HiddenMeanOf(path.Input)))
-	mean := top.Join(d.Down(b).Mean(top.Features(v)), top.Labels(v))
-	return gorgonia.Nodes{b.Keep(b.Ops.Sample(mean, d.withLabel(), b.Random)), mean, b.Keep(b.Ops.Gain(path, in[2], in[3]))}
+	return d.Top.Memory(b).Join(d.Up(b).Mean(data), labels)
+}
+
+// fromMemory passes the memory's visible means down. It draws rows of data and any label, and gives their mean too.
+func (d *DBN) fromMemory(b *graph.Builder, memory layers.State) (rows, mean *gorgonia.Node) {
+	top, down := d.Top.Memory(b), d.Down(b)
+	upper, lowest := down[:len(down)-1], down[len(down)-1]
+	data := layers.Given(b, lowest.Units, lowest.Input(upper.Mean(top.Features(memory.VisibleMean))))
+	return top.Join(data.Sample(), top.Labels(memory.Visible)), top.Join(data.Mean, top.Labels(memory.VisibleMean))
 }
 
 // withLabel is the data units, and then any label units.
@@ -87,19 +89,26 @@ func (d *DBN) withLabel() units.Side {
 	return slices.Concat(d.Inputs(), d.Top.Visible[len(d.Top.Inputs()):])
 }
 
-// averageChains runs fewer chains for a large model.
-func (d *DBN) averageChains(ctx context.Context, program *graph.Program, known *tensor.Dense) (*tensor.Dense, error) {
+// averageChains anneals chains for each row, and averages over some more steps. A large model gets fewer chains.
+func (d *DBN) averageChains(ctx context.Context, chain *Chain, known *tensor.Dense) (*tensor.Dense, error) {
+	const rising, averaged = 32, 16
 	size := 0
 	for _, p := range d.Parameters() {
 		size += p.Value.Size()
 	}
 	means, logTotals := dense.New(known.Shape()...), slices.Repeat([]float64{math.Inf(-1)}, known.Shape()[0])
-	program.Seek(0)
+	chain.steps = 0
 	for range min(max(1_000_000/size, 2), 24) {
-		if err := ctx.Err(); err != nil {
-			return nil, errors.WithStack(err)
+		chain.restart(dense.New(known.Shape()...), known)
+		// The first step is at β = 0 too, where it draws the blanks exactly.
+		logWeights, err := chain.Anneal(ctx, Route{
+			Base: dense.New(d.Top.Visible.Size()), Steps: rising + 1,
+			Beta: func(step, _ int) float32 { return float32(max(step-1, 0)) / rising },
+		})
+		if err != nil {
+			return nil, err
 		}
-		found, logWeights, err := annealedMeans(program, known)
+		found, err := chain.Average(ctx, averaged)
 		if err != nil {
 			return nil, err
 		}
@@ -115,25 +124,6 @@ func (d *DBN) averageChains(ctx context.Context, program *graph.Program, known *
 		}
 	}
 	return means, nil
-}
-
-// annealedMeans runs one chain for each row from β = 0 to 1, and then averages over some more steps.
-func annealedMeans(program *graph.Program, known *tensor.Dense) (means *tensor.Dense, logWeights []float64, err error) {
-	const rising, kept = 32, 16
-	state, from, to := dense.New(known.Shape()...), dense.New(1, 1), dense.New(1, 1)
-	means, logWeights = dense.New(known.Shape()...), make([]float64, known.Shape()[0])
-	for step := range rising + kept {
-		from.Float32s()[0], to.Float32s()[0] = to.Float32s()[0], min(1, float32(step)/rising)
-		out, err := program.Run(known, state, from, to)
-		if err != nil {
-			return nil, nil, err
-		}
-		floats.Add(logWeights, out[2].Float64s())
-		if copy(state.Float32s(), out[0].Float32s()); step >= rising {
-			kernel.AddScaled(means.Float32s(), out[1].Float32s(), 1.0/kept)
-		}
-	}
-	return means, logWeights, nil
 }
 
 // checked returns rows that the net can take, with any blanks completed.

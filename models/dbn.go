@@ -136,7 +136,7 @@ func (d *DBN) FeaturesContext(ctx context.Context, rows *tensor.Dense) (*tensor.
 
 func (d *DBN) features(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 	top := d.Top.Memory(b)
-	return top.HiddenMean(top.Infer(d.Up(b).Mean(x)))
+	return top.HiddenMean(top.WithLabel(d.Up(b).Mean(x)))
 }
 
 // Reconstruct passes means up to the top layer and down again.

@@ -25,15 +25,15 @@ func (d *Dense) Layer(b *graph.Builder) *layers.Dense {
 }
 
 func zeroLayer(inputs int, side units.Side) *Dense {
-	return &Dense{Weights: dense.New(inputs, side.Size()), Bias: dense.New(side.Size()), Units: side}
+	return &Dense{Weights: dense.New(inputs, side.Size()), Bias: dense.New(side.Size()), Units: side.Clone()}
 }
 
 func (d *Dense) clone() *Dense {
-	return &Dense{Weights: dense.Clone(d.Weights), Bias: dense.Clone(d.Bias), Units: d.Units}
+	return &Dense{Weights: dense.Clone(d.Weights), Bias: dense.Clone(d.Bias), Units: d.Units.Clone()}
 }
 
 func (d *Dense) parameters() []Parameter {
-	return []Parameter{{"weights", d.Weights}, {"bias", d.Bias}}
+	return append([]Parameter{{"weights", d.Weights}, {"bias", d.Bias}}, UnitParameters("units.", d.Units)...)
 }
 
 func (d *Dense) validate(prefix string, inputs int) error {

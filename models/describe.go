@@ -47,6 +47,8 @@ func (r *RBM) Outline(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 // Outline implements Outlined.
 func (d *DBN) Outline(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 	top := d.Top.Memory(b)
-	next, _ := top.Gibbs(top.Infer(d.Up(b).Mean(x)), 1)
-	return d.Down(b).Mean(top.Features(next))
+	v := top.WithLabel(d.Up(b).Mean(x))
+	machine := top.For(v)
+	next := machine.Step(machine.HiddenGiven(v).Sample())
+	return d.Down(b).Mean(top.Features(next.Visible))
 }

@@ -31,7 +31,7 @@ func (d *DBN) Diagnose(ctx context.Context, rows *tensor.Dense, seed uint64) (di
 	}
 	diagnosis.Dead, diagnosis.Saturated = IdleUnits(d.Top.Hidden, features)
 	g := Generation{Count: 500, Seed: seed}
-	chain, err := d.newChain(ctx, &g)
+	chain, err := d.memoryChain(ctx, &g)
 	if err == nil {
 		err = chain.Run(ctx, g.Steps)
 	}

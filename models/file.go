@@ -30,6 +30,11 @@ func Write(w io.Writer, m Model) error {
 	if err := cmp.Or(checkRegistered(m), Check(m)); err != nil {
 		return err
 	}
+	for _, side := range m.Architecture().Layers {
+		if err := side.CheckStorable(); err != nil {
+			return err
+		}
+	}
 	f := tensorfile.New()
 	f.Fields["format"], f.Fields["format_version"], f.Fields["kind"] = formatName, strconv.Itoa(FormatVersion), m.Kind()
 	for _, p := range stored(m) {

@@ -11,7 +11,6 @@ import (
 
 	"github.com/deepbelief/deepbelief/graph"
 	"github.com/deepbelief/deepbelief/internal/dense"
-	"github.com/deepbelief/deepbelief/layers"
 	"github.com/deepbelief/deepbelief/units"
 )
 
@@ -36,10 +35,24 @@ type Generation struct {
 	Seed      uint64
 }
 
+// complete fills in the defaults, and checks the settings for a model whose widest layer has that many units.
+func (g *Generation) complete(widest int) error {
+	if g.Steps < 0 {
+		return errors.Errorf("steps is %d; it must be at least 1", g.Steps)
+	}
+	g.Steps = cmp.Or(g.Steps, 1000)
+	g.Count = cmp.Or(g.Count, len(g.Labels))
+	most := MaxGenerated / widest
+	if g.Count < 1 || g.Count > most {
+		return errors.Errorf("count is %d; for this model it must be from 1 to %d", g.Count, most)
+	}
+	return nil
+}
+
 // Generate runs a chain for each row in the associative memory, and then makes one down-pass.
 // The rows hold the data units, without the label.
 func (d *DBN) Generate(ctx context.Context, g Generation) (*tensor.Dense, error) {
-	chain, err := d.newChain(ctx, &g)
+	chain, err := d.memoryChain(ctx, &g)
 	if err != nil {
 		return nil, err
 	}
@@ -49,64 +62,70 @@ func (d *DBN) Generate(ctx context.Context, g Generation) (*tensor.Dense, error)
 	return d.downPass(chain, g)
 }
 
-// newChain fills in the defaults, and starts the associative memory with any labels clamped.
-func (d *DBN) newChain(ctx context.Context, g *Generation) (*Chain, error) {
-	if g.Steps < 0 {
-		return nil, errors.Errorf("steps is %d; it must be at least 1", g.Steps)
-	}
-	g.Steps, g.Count = cmp.Or(g.Steps, 1000), cmp.Or(g.Count, len(g.Labels))
+// memoryChain fills in the defaults, and starts the associative memory with any labels clamped.
+func (d *DBN) memoryChain(ctx context.Context, g *Generation) (*Chain, error) {
 	top := d.Top
-	if most := MaxGenerated / max(top.Visible.Size(), top.Hidden.Size(), d.Inputs().Size()); g.Count < 1 || g.Count > most {
-		return nil, errors.Errorf("count is %d; for this model it must be from 1 to %d", g.Count, most)
+	if err := g.complete(max(top.Visible.Size(), top.Hidden.Size(), d.Inputs().Size())); err != nil {
+		return nil, err
 	}
-	start, err := d.start(ctx, *g)
+	if g.Labels == nil && !g.FromNoise {
+		return Equilibrate(ctx, top, top.VisibleBias, *g)
+	}
+	start, err := d.start(*g)
 	if err != nil {
 		return nil, err
 	}
 	gibbs := Gibbs{Seed: g.Seed, Temperature: g.Temperature}
 	if g.Labels != nil {
-		if gibbs.Clamp, err = top.labelClamp(g.Labels, g.Count); err != nil {
+		gibbs.Clamp, err = top.labelClamp(g.Labels, g.Count)
+		if err != nil {
 			return nil, err
 		}
 	}
 	return top.NewChain(start, gibbs)
 }
 
-// start returns the memory's first visible states.
-func (d *DBN) start(ctx context.Context, g Generation) (*tensor.Dense, error) {
-	if !g.FromNoise {
-		input := slices.Clone(d.Top.VisibleBias.Float32s())
-		if g.Labels == nil {
-			return d.Top.annealed(ctx, independentRows(d.Top.Visible, input, g), g)
-		}
-		for group, span := range d.Top.Visible.Groups() {
-			// With the features off, a label alone steers the first step, and the chain seldom falls into a false mode.
-			if _, binary := group.(units.Bernoulli); binary {
-				copy(span.Of(input), slices.Repeat([]float32{-100}, span.To-span.From))
-			}
-		}
-		return independentRows(d.Top.Visible, input, g), nil
+// Equilibrate starts g.Count chains from independent units with the inputs in base, or none if it is nil. It
+// brings in the model over half of g.Steps, so that they find its modes more nearly in their true shares.
+func Equilibrate(ctx context.Context, m Bipartite, base *tensor.Dense, g Generation) (*Chain, error) {
+	visible, hidden, err := SidesOf(m)
+	if err != nil {
+		return nil, err
 	}
-	images := independentRows(d.Inputs(), make([]float32, d.Inputs().Size()), g)
-	return ask(images, d.Inputs(), func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-		top := d.Top.Memory(b)
-		return top.SampleVisible(top.Infer(d.Up(b).Mean(x)))
-	})
+	if err := g.complete(max(visible.Size(), hidden.Size())); err != nil {
+		return nil, err
+	}
+	if base == nil {
+		base = dense.New(visible.Size())
+	}
+	if err := CheckParameter("the base", base, visible.Size()); err != nil {
+		return nil, err
+	}
+	chain, err := NewChain(m, independentRows(visible, base.Float32s(), g), Gibbs{Seed: g.Seed, Temperature: g.Temperature})
+	if err != nil {
+		return nil, err
+	}
+	_, err = chain.Anneal(ctx, Route{Base: base, Steps: g.Steps / 2})
+	return chain, err
 }
 
-// annealed brings in the weights little by little, so that chains find the modes more nearly in their true shares.
-func (r *RBM) annealed(ctx context.Context, state *tensor.Dense, g Generation) (*tensor.Dense, error) {
-	program, err := graph.NewFrozenProgram(g.Seed^startStream, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
-		v, t := b.Parameter("state", state), layers.Tempered{RBM: r.Layer(b), Beta: in[0], Base: b.Parameter("visible bias", r.VisibleBias)}
-		b.Carry(v, t.SampleVisible(t.VisibleMean(t.SampleHidden(t.HiddenMean(v)))))
-		return nil
-	})
-	for step, steps := 1, g.Steps/2; step <= steps && err == nil; step++ {
-		if err = errors.WithStack(ctx.Err()); err == nil {
-			_, err = program.Run(dense.Filled(float32(step)/float32(steps), 1, 1))
+// start returns the memory's first visible states, from noise or for a clamped label.
+func (d *DBN) start(g Generation) (*tensor.Dense, error) {
+	if g.FromNoise {
+		images := independentRows(d.Inputs(), make([]float32, d.Inputs().Size()), g)
+		return ask(images, d.Inputs(), func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+			top := d.Top.Memory(b)
+			return b.Keep(b.Ops.Binarise(top.WithLabel(d.Up(b).Mean(x)), top.Visible, b.Random))
+		})
+	}
+	input := slices.Clone(d.Top.VisibleBias.Float32s())
+	for group, span := range d.Top.Visible.Groups() {
+		// With the features off, a label alone steers the first step, and the chain seldom falls into a false mode.
+		if _, binary := group.(units.Bernoulli); binary {
+			copy(span.Of(input), slices.Repeat([]float32{-100}, span.To-span.From))
 		}
 	}
-	return state, err
+	return independentRows(d.Top.Visible, input, g), nil
 }
 
 // independentRows samples units that all get the same input.
@@ -114,8 +133,7 @@ func independentRows(side units.Side, input []float32, g Generation) *tensor.Den
 	rows, noise := dense.New(g.Count, side.Size()), units.NewNoise(g.Seed, startStream, 0)
 	for r := range g.Count {
 		row := dense.Row(dense.View(rows), r)
-		side.Mean(row, input)
-		side.Sample(row, row, noise.Skip(r*len(row)))
+		side.Draw(row, input, noise.Skip(r*len(row)))
 	}
 	return rows
 }

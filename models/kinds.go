@@ -33,12 +33,12 @@ func assembleRBM(s Stored) (*RBM, error) {
 
 // RBM returns the RBM whose tensors' names begin with prefix, for a kind of model that contains one.
 func (s Stored) RBM(prefix string, features, hidden units.Side, classes int) *RBM {
-	visible := slices.Clip(features)
+	visible := features.Clone()
 	if classes != 0 {
 		visible = append(visible, units.Categorical(classes))
 	}
 	return &RBM{
-		Visible: visible, Hidden: hidden, Classes: classes,
+		Visible: visible, Hidden: hidden.Clone(), Classes: classes,
 		Weights:     s.Tensors[prefix+"weights"],
 		VisibleBias: s.Tensors[prefix+"visible_bias"],
 		HiddenBias:  s.Tensors[prefix+"hidden_bias"],
@@ -47,7 +47,7 @@ func (s Stored) RBM(prefix string, features, hidden units.Side, classes int) *RB
 
 // Dense returns the directed layer whose tensors' names begin with prefix.
 func (s Stored) Dense(prefix string, side units.Side) *Dense {
-	return &Dense{Weights: s.Tensors[prefix+"weights"], Bias: s.Tensors[prefix+"bias"], Units: side}
+	return &Dense{Weights: s.Tensors[prefix+"weights"], Bias: s.Tensors[prefix+"bias"], Units: side.Clone()}
 }
 
 // Architecture implements Model.

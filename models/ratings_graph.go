@@ -46,12 +46,12 @@ func (r *Ratings) Batch(profiles, asked []Profile, room []*tensor.Dense) []*tens
 }
 
 // Layer adds the RBM to a graph, for the entries of a Batch whose inputs are in. Their values are in[0].
-func (r *Ratings) Layer(b *graph.Builder, in gorgonia.Nodes) layers.Sparse {
+func (r *Ratings) Layer(b *graph.Builder, in gorgonia.Nodes) layers.Machine {
 	return layers.Sparse{
 		Builder: b, Weights: b.Parameter("weights", r.Weights), HiddenBias: b.Parameter("hidden bias", r.HiddenBias),
 		Presence: ops.Presence{Units: in[1], Counts: in[3]}, Baseline: in[2],
-		Visible: units.Side{units.Binomial{Size: entryColumns, Trials: trials}}, Hidden: units.Binary(r.HiddenBias.Size()),
-	}
+		Visible: units.Side{units.Binomial{Size: entryColumns, Trials: trials}},
+	}.Machine(units.Binary(r.HiddenBias.Size()))
 }
 
 // Outline implements Outlined.
@@ -60,5 +60,5 @@ func (r *Ratings) Outline(b *graph.Builder, _ *gorgonia.Node) *gorgonia.Node {
 	for i, t := range r.Batch([]Profile{nil}, nil, nil) {
 		in = append(in, b.Parameter([]string{"ratings", "items", "baseline", "counts"}[i], t))
 	}
-	return r.Layer(b, in).VisibleMean(r.Layer(b, in).HiddenMean(in[0]))
+	return r.Layer(b, in).VisibleGiven(r.Layer(b, in).HiddenGiven(in[0]).Mean).Mean
 }

@@ -28,14 +28,15 @@ type RBM struct {
 	Info
 }
 
-// NewRBM returns an RBM with zero biases, and normal weights of standard deviation 0.01.
+// NewRBM returns an RBM with zero biases, and normal weights of standard deviation 0.01. It has its own
+// copies of any parameters that the units have.
 func NewRBM(visible, hidden units.Side, seed uint64) (*RBM, error) {
 	return NewMemory(visible, 0, hidden, seed)
 }
 
 // NewMemory is NewRBM with a label of the given number of classes, if above 0, after the features.
 func NewMemory(features units.Side, classes int, hidden units.Side, seed uint64) (*RBM, error) {
-	visible := slices.Clone(features)
+	visible := features.Clone()
 	if classes != 0 {
 		visible = append(visible, units.Categorical(classes))
 	}
@@ -46,7 +47,7 @@ func NewMemory(features units.Side, classes int, hidden units.Side, seed uint64)
 		return nil, err
 	}
 	return &RBM{
-		Visible: visible, Hidden: hidden, Classes: classes,
+		Visible: visible, Hidden: hidden.Clone(), Classes: classes,
 		Weights:     randomWeights(visible.Size(), hidden.Size(), 0.01, seed),
 		VisibleBias: dense.New(visible.Size()),
 		HiddenBias:  dense.New(hidden.Size()),
@@ -56,9 +57,11 @@ func NewMemory(features units.Side, classes int, hidden units.Side, seed uint64)
 // Kind is "rbm".
 func (r *RBM) Kind() string { return "rbm" }
 
-// Parameters returns weights, visible_bias and hidden_bias.
+// Parameters returns weights, visible_bias and hidden_bias, and then visible.* and hidden.* for any that the units own.
 func (r *RBM) Parameters() []Parameter {
-	return []Parameter{{"weights", r.Weights}, {"visible_bias", r.VisibleBias}, {"hidden_bias", r.HiddenBias}}
+	return slices.Concat(
+		[]Parameter{{"weights", r.Weights}, {"visible_bias", r.VisibleBias}, {"hidden_bias", r.HiddenBias}},
+		UnitParameters("visible.", r.Visible), UnitParameters("hidden.", r.Hidden))
 }
 
 // Validate implements Model.
@@ -77,13 +80,17 @@ func (r *RBM) Validate() error {
 
 // Layer adds the RBM to a graph, bound to its parameters: training the layer trains the model.
 func (r *RBM) Layer(b *graph.Builder) *layers.RBM {
-	return &layers.RBM{
-		Builder: b, Visible: r.Visible, Hidden: r.Hidden,
+	coupling := layers.Full{
+		Builder:     b,
 		Weights:     b.Parameter("weights", r.Weights),
 		VisibleBias: b.Parameter("visible bias", r.VisibleBias),
 		HiddenBias:  b.Parameter("hidden bias", r.HiddenBias),
 	}
+	return coupling.RBM(r.Visible, r.Hidden)
 }
+
+// Machine implements Bipartite.
+func (r *RBM) Machine(b *graph.Builder) layers.Machine { return r.Layer(b).Machine }
 
 // Memory is Layer with the label units told apart from the features.
 func (r *RBM) Memory(b *graph.Builder) layers.Memory {
@@ -92,8 +99,8 @@ func (r *RBM) Memory(b *graph.Builder) layers.Memory {
 
 // Untied returns copies of the RBM's two directions: W with the hidden bias, and Wᵀ with the visible bias.
 func (r *RBM) Untied() (up, down *Dense) {
-	return &Dense{Weights: dense.Clone(r.Weights), Bias: dense.Clone(r.HiddenBias), Units: r.Hidden},
-		&Dense{Weights: dense.Transposed(r.Weights), Bias: dense.Clone(r.VisibleBias), Units: r.Visible}
+	return &Dense{Weights: dense.Clone(r.Weights), Bias: dense.Clone(r.HiddenBias), Units: r.Hidden.Clone()},
+		&Dense{Weights: dense.Transposed(r.Weights), Bias: dense.Clone(r.VisibleBias), Units: r.Visible.Clone()}
 }
 
 // withoutLabel returns the RBM with its label units off. The two share parameters.

@@ -73,7 +73,7 @@ func (r *Ratings) Predict(pairs *dataset.Ratings) (*Forecast, error) {
 // expect makes one mean-field pass, from each profile to the items asked for that user.
 func (r *Ratings) expect(profiles, asked []Profile) (expected []float64, err error) {
 	program, err := graph.NewFrozenProgram(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
-		return gorgonia.Nodes{r.Layer(b, in[4:]).VisibleMean(r.Layer(b, in).HiddenMean(in[0]))}
+		return gorgonia.Nodes{r.Layer(b, in[4:]).VisibleGiven(r.Layer(b, in).HiddenGiven(in[0]).Mean).Mean}
 	})
 	if err != nil {
 		return nil, err

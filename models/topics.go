@@ -13,6 +13,7 @@ import (
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/graph"
 	"github.com/deepbelief/deepbelief/internal/dense"
+	"github.com/deepbelief/deepbelief/layers"
 	"github.com/deepbelief/deepbelief/units"
 )
 
@@ -66,10 +67,12 @@ func (t *Topics) Validate() error {
 	return cmp.Or(t.RBM.Validate(), CheckParameter("unigram", t.Unigram, len(t.Vocabulary)))
 }
 
+// Machine implements Bipartite.
+func (t *Topics) Machine(b *graph.Builder) layers.Machine { return t.RBM.Machine(b) }
+
 // Outline implements Outlined.
 func (t *Topics) Outline(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-	r := t.RBM.Layer(b).Replicate(x)
-	return r.SampleVisible(r.VisibleMean(r.SampleHidden(r.HiddenMean(x))))
+	return t.RBM.Outline(b, x)
 }
 
 // Check reports documents that do not fit the vocabulary.
@@ -126,7 +129,7 @@ func (t *Topics) Codes(documents [][]dataset.Count) (*tensor.Dense, error) {
 	}
 	codes := dense.New(len(documents), t.RBM.Hidden.Size())
 	return codes, t.eachAnswer(documents, func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-		return t.RBM.Layer(b).Replicate(x).HiddenMean(x)
+		return t.RBM.Layer(b).HiddenMean(x)
 	},
 		func(d int, code []float32) { copy(dense.Row(dense.View(codes), d), code) })
 }
@@ -143,7 +146,7 @@ func (t *Topics) Perplexity(documents [][]dataset.Count, seed uint64) (model, un
 	}
 	var words float64
 	err = t.eachAnswer(seen, func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-		return t.RBM.Layer(b).VisibleInput(t.RBM.Layer(b).Replicate(x).HiddenMean(x))
+		return t.RBM.Layer(b).VisibleGiven(t.RBM.Layer(b).HiddenMean(x)).Input
 	}, func(d int, input []float32) {
 		logPartition := t.RBM.Visible.LogPartition(input)
 		for _, c := range scored[d] {

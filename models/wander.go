@@ -21,7 +21,7 @@ const MaxThoughts = 1000
 // Wander looks into the network's mind. It runs Generate's chains, and makes a down-pass at
 // their start and after every so many steps.
 func (d *DBN) Wander(ctx context.Context, g Generation, every int) ([]Thought, error) {
-	chain, err := d.newChain(ctx, &g)
+	chain, err := d.memoryChain(ctx, &g)
 	if err != nil {
 		return nil, err
 	}

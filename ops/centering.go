@@ -1,6 +1,8 @@
 package ops
 
 import (
+	"cmp"
+
 	"gorgonia.org/gorgonia"
 
 	"github.com/deepbelief/deepbelief/internal/dense"
@@ -42,6 +44,23 @@ func (e *Engine) RowDots(x, vector *gorgonia.Node) (*gorgonia.Node, error) {
 	return e.rowwise(s.op, rows, 1, func(out []float32, in []value, r int) {
 		out[0] = float32(dense.Dot(in[0].row(r), in[1].Data))
 	}).apply(x, vector)
+}
+
+// Shares divides a vector by its sum. Zeros stay zeros.
+func (e *Engine) Shares(vector *gorgonia.Node) (*gorgonia.Node, error) {
+	s := shapes{op: "shares"}
+	s.vector("the vector", vector, anySize)
+	if s.err != nil {
+		return nil, s.err
+	}
+	o := op{name: s.op, shape: vector.Shape().Clone(), run: func(out value, in []value) {
+		total := 0.0
+		for _, x := range in[0].Data {
+			total += float64(x)
+		}
+		kernel.Scale(out.Data, in[0].Data, float32(1/cmp.Or(total, 1)))
+	}}
+	return o.apply(vector)
 }
 
 // RunningMean moves a vector the given fraction of the way to the mean row of x.

@@ -81,15 +81,18 @@ func (e *Engine) SparseDown(p Presence, h, weights *gorgonia.Node) (*gorgonia.No
 	return o.apply(p.Counts, p.Units, h, weights)
 }
 
-// SparsePhaseDifference is PhaseDifference over the present units alone, for that many visible units.
+// SparsePhaseSum is PhaseSum over the present units alone, for that many visible units.
 // A case adds nothing to the row of a unit that it lacks.
-func (e *Engine) SparsePhaseDifference(p Presence, a, b Phase, visible int) (*gorgonia.Node, error) {
-	s := shapes{op: "sparse phase difference"}
+func (e *Engine) SparsePhaseSum(p Presence, visible int, phases ...Weighted) (*gorgonia.Node, error) {
+	s := shapes{op: "sparse phase statistics"}
+	s.some(len(phases))
 	cases, rows, cols := p.check(&s)
-	_, hidden := s.matrix("the hidden activity", a.Hidden, cases, anySize)
-	s.matrix("the hidden activity", b.Hidden, cases, hidden)
-	s.matrix("the visible activity", a.Visible, rows, cols)
-	s.matrix("the visible activity", b.Visible, rows, cols)
+	hidden, inputs := anySize, gorgonia.Nodes{p.Counts, p.Units}
+	for _, phase := range phases {
+		s.matrix("the visible activity", phase.Visible, rows, cols)
+		_, hidden = s.matrix("the hidden activity", phase.Hidden, cases, hidden)
+		inputs = append(inputs, phase.Visible, phase.Hidden)
+	}
 	if visible < 1 {
 		s.fail("there are %d visible units", visible)
 	}
@@ -99,20 +102,27 @@ func (e *Engine) SparsePhaseDifference(p Presence, a, b Phase, visible int) (*go
 	var present entries
 	o := op{name: s.op, shape: tensor.Shape{visible, hidden}, run: func(out value, in []value) {
 		present.read(in[0], in[1], visible)
+		activities := in[2:]
+		addEntry := func(r, entry, unit int) {
+			for i, phase := range phases {
+				v, h := activities[2*i], activities[2*i+1]
+				kernel.AddScaled(out.row(unit), h.row(r), float32(phase.Weight)/float32(cases)*v.Data[entry])
+			}
+		}
 		// Each task owns some of the units, so that a row's sum has one order.
-		tasks, share := e.machine.Threads(), 1/float32(cases)
+		tasks := e.machine.Threads()
 		e.machine.Parallel(tasks, func(_, task int) {
 			from, to := task*visible/tasks, (task+1)*visible/tasks
 			clear(out.Data[from*hidden : to*hidden])
 			for r := range cases {
-				for i := present.starts[r]; i < present.starts[r+1]; i++ {
-					if unit := present.unit(i); unit >= from && unit < to {
-						kernel.AddScaled(out.row(unit), in[3].row(r), share*in[2].Data[i])
-						kernel.AddScaled(out.row(unit), in[5].row(r), -share*in[4].Data[i])
+				for entry := present.starts[r]; entry < present.starts[r+1]; entry++ {
+					unit := present.unit(entry)
+					if unit >= from && unit < to {
+						addEntry(r, entry, unit)
 					}
 				}
 			}
 		})
 	}}
-	return o.apply(p.Counts, p.Units, a.Visible, a.Hidden, b.Visible, b.Hidden)
+	return o.apply(inputs...)
 }

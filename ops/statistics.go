@@ -8,7 +8,11 @@ import (
 )
 
 // Phase is the activity of two connected layers, with one case in each row.
-type Phase struct{ Visible, Hidden *gorgonia.Node }
+type Phase struct {
+	Visible, Hidden *gorgonia.Node
+	// HiddenInput, the hidden units' total input, may be nil. It spares a product where those units have parameters.
+	HiddenInput *gorgonia.Node
+}
 
 // Weighted is a phase and its weight in a sum.
 type Weighted struct {

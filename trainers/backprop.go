@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/pkg/errors"
-	"gorgonia.org/gorgonia"
 
 	"github.com/deepbelief/deepbelief/graph"
 	"github.com/deepbelief/deepbelief/internal/dense"
@@ -47,79 +46,118 @@ func (t *Trainer) Backprop(ctx context.Context, net *models.Network, data Data, 
 	if err := cmp.Or(p.Validate(), net.Validate()); err != nil {
 		return err
 	}
-	checked, err := data.checkFor(net)
+	all, err := data.batchFor(net)
 	if err != nil {
 		return err
 	}
-	s, err := t.newStage(string(net.Task), p, net, checked)
+	source, err := InMemory(all)
 	if err != nil {
 		return err
 	}
-	s.learn(func(b *graph.Builder, in gorgonia.Nodes) {
-		// An autoencoder's one input is also its target.
-		x, target := in[0], in[len(in)-1]
+	return t.Run(ctx, net, source, Named(string(net.Task), p))
+}
+
+// Name implements Algorithm.
+func (Backprop) Name() string { return "backpropagation" }
+
+// Prepare implements Algorithm, for a *models.Network. Its batches must have no blanks.
+func (p Backprop) Prepare(s *Stage) error {
+	net, ok := s.Model.(*models.Network)
+	if !ok {
+		return errors.Errorf("backpropagation trains a feed-forward net, and not a %T", s.Model)
+	}
+	s.Check = func(batch Batch) error {
+		if _, err := models.CheckRows(batch.Rows, net.Inputs()); err != nil {
+			return err
+		}
+		_, err := models.CheckRows(targetOf(net, batch), net.Outputs())
+		return errors.Wrap(err, "targets")
+	}
+	s.Learn(func(b *graph.Builder, in Inputs) {
+		target := targetOf(net, in)
 		if net.Task == models.Classifier && p.Smoothing > 0 {
 			even := dense.Filled(float32(p.Smoothing)/float32(target.Shape()[1]), target.Shape()...)
 			target = b.Keep(b.Ops.AddScaled(b.Parameter("smoothing", even), target, 1-p.Smoothing))
 		}
 		stack := net.Layer(b)
-		last := stack[len(stack)-1]
-		x = b.Keep(b.Ops.Jitter(b.Keep(b.Ops.Dropout(x, p.InputDropout, b.Random)), p.InputNoise, b.Random))
-		for _, layer := range stack[:len(stack)-1] {
+		hidden, last := stack[:len(stack)-1], stack[len(stack)-1]
+		x := b.Keep(b.Ops.Dropout(in.Rows, p.InputDropout, b.Random))
+		x = b.Keep(b.Ops.Jitter(x, p.InputNoise, b.Random))
+		for _, layer := range hidden {
 			x = b.Keep(b.Ops.Dropout(layer.Mean(x), p.Dropout, b.Random))
 		}
 		b.Minimise(last.Surprise(x, target), stack.Learnables())
 	})
-	if err := s.monitorNetwork(net); err != nil {
-		return err
-	}
-	return s.run(ctx)
+	return s.Monitor(networkMonitor(net))
 }
 
-// checkFor returns the inputs, with the net's Usual values for blanks, and any targets. Rows whose target is blank are left out.
-func (d Data) checkFor(net *models.Network) (checked cases, err error) {
-	classes := models.Classes(net)
-	if checked, err = d.check(net.Inputs(), classes); err != nil {
-		return nil, err
+// targetOf is the part of a batch that a net should give. An autoencoder's is its input.
+func targetOf[T any](net *models.Network, batch Fields[T]) *T {
+	switch net.Task {
+	case models.Classifier:
+		return batch.Labels
+	case models.Regressor:
+		return batch.Targets
+	}
+	return batch.Rows
+}
+
+// batchFor returns the rows, with the net's stand-ins for blanks, and any targets. Rows whose target is blank are left out.
+func (d Data) batchFor(net *models.Network) (Batch, error) {
+	all, err := d.Batch(net.Inputs(), models.Classes(net))
+	if err != nil {
+		return all, err
 	}
 	if net.Task == models.Regressor {
-		targets, err := models.CheckPartialRows(d.Targets, net.Outputs())
-		if err == nil && targets.Shape()[0] != checked.len() {
-			err = errors.Errorf("there are %d for %d rows", targets.Shape()[0], checked.len())
+		all.Targets, err = models.CheckPartialRows(d.Targets, net.Outputs())
+		if err == nil && all.Targets.Shape()[0] != all.Rows.Shape()[0] {
+			err = errors.Errorf("there are %d for %d rows", all.Targets.Shape()[0], all.Rows.Shape()[0])
 		}
 		if err != nil {
-			return nil, errors.Wrap(err, "targets")
+			return all, errors.Wrap(err, "targets")
 		}
-		checked = append(checked, targets)
 	}
-	net.Usual = dense.Wrap(dense.ColumnMeans(checked[0]), net.Inputs().Size())
-	if checked[0], err = net.Filled(checked[0]); err != nil || len(checked) == 1 || !dense.HasBlanks(checked[1]) {
-		return checked, err
+	net.Usual = dense.Wrap(dense.ColumnMeans(all.Rows), net.Inputs().Size())
+	all.Rows, err = net.Filled(all.Rows)
+	if err != nil || !dense.HasBlanks(targetOf(net, all)) {
+		return all, err
 	}
-	keep := make([]bool, checked.len())
+	targets := dense.View(targetOf(net, all))
+	keep := make([]bool, targets.Rows)
 	for r := range keep {
-		keep[r] = !slices.ContainsFunc(dense.Row(dense.View(checked[1]), r), dense.IsBlank)
+		keep[r] = !slices.ContainsFunc(dense.Row(targets, r), dense.IsBlank)
 	}
 	if !slices.Contains(keep, true) {
-		return nil, errors.New("every row's target is blank")
+		return all, errors.New("every row's target is blank")
 	}
-	return cases{dense.SelectRows(checked[0], keep), dense.SelectRows(checked[1], keep)}, nil
+	parts := all.list()
+	for i, part := range parts {
+		parts[i] = dense.SelectRows(part, keep)
+	}
+	return named(all, parts), nil
 }
 
-func (s *stage) monitorNetwork(net *models.Network) error {
-	return s.monitor(func(b *graph.Builder, in gorgonia.Nodes, _ bool) gorgonia.Nodes {
-		out := net.Layer(b).Mean(in[0])
+// networkMonitor gives a regressor's RMSE in the file's own units, if the net has a schema.
+func networkMonitor(net *models.Network) Monitor {
+	build := func(b *graph.Builder, in Inputs, _ bool) Outputs {
+		out := net.Layer(b).Mean(in.Rows)
 		if net.Task == models.Classifier {
-			return gorgonia.Nodes{out}
+			return Outputs{ClassesOutput: out, LabelsOutput: in.Labels}
 		}
-		return gorgonia.Nodes{b.Keep(b.Ops.SquaredError(out, in[len(in)-1]))}
-	}, func(in, out cases, _ bool) Metrics {
+		return Outputs{"reconstruction_error": b.Keep(b.Ops.SquaredError(out, targetOf(net, in)))}
+	}
+	summarise := func(results Results, _ bool) Metrics {
 		switch net.Task {
 		case models.Classifier:
-			return Metrics{"error_rate": errorRate(out[0], in[1])}
+			return Metrics{"error_rate": ErrorRate(results[ClassesOutput], results[LabelsOutput])}
 		case models.Regressor:
-			return Metrics{"rmse": math.Sqrt(mean(out[0]) / float64(net.Outputs().Size()))}
+			rmse := math.Sqrt(results.Means()["reconstruction_error"] / float64(net.Outputs().Size()))
+			if net.Schema != nil && net.Schema.Label.IsNumeric() {
+				rmse *= net.Schema.Label.Scale
+			}
+			return Metrics{"rmse": rmse}
 		}
-		return Metrics{"reconstruction_error": mean(out[0])}
-	})
+		return results.Means()
+	}
+	return Monitor{Build: build, Summarise: summarise}
 }

@@ -44,7 +44,7 @@ const (
 	MaxChains = 100_000
 )
 
-// CD holds the settings for training an RBM.
+// CD holds the settings for contrastive training: see [Contrast].
 type CD struct {
 	Schedule
 	Method Method `json:"method"`
@@ -107,16 +107,16 @@ func DefaultFor(method Method, rows int, visible, hidden units.Side) CD {
 func (c CD) Validate() error {
 	return cmp.Or(
 		c.Schedule.Validate(),
-		require(slices.Contains([]Method{Contrastive, Persistent, Tempering}, c.Method), "method", c.Method, "cd, pcd or tempering"),
-		require(c.Steps >= 1 && c.Steps <= MaxSteps, "steps", c.Steps, "from 1 to 1,000"),
-		require(c.Chains >= 0 && c.Chains <= MaxChains, "chains", c.Chains, "from 0 to 100,000"),
-		require(c.Temperatures == 0 || c.Method == Tempering && c.Temperatures >= 2 && c.Temperatures <= 1000,
+		Require(slices.Contains([]Method{Contrastive, Persistent, Tempering}, c.Method), "method", c.Method, "cd, pcd or tempering"),
+		Require(c.Steps >= 1 && c.Steps <= MaxSteps, "steps", c.Steps, "from 1 to 1,000"),
+		Require(c.Chains >= 0 && c.Chains <= MaxChains, "chains", c.Chains, "from 0 to 100,000"),
+		Require(c.Temperatures == 0 || c.Method == Tempering && c.Temperatures >= 2 && c.Temperatures <= 1000,
 			"temperatures", c.Temperatures, "from 2 to 1,000, with the method tempering"),
-		require(c.Temperature == 0 || c.Method != Tempering && c.discriminative() == 0 && c.Temperature >= 0.01 && c.Temperature <= 1000,
+		Require(c.Temperature == 0 || c.Method != Tempering && c.discriminative() == 0 && c.Temperature >= 0.01 && c.Temperature <= 1000,
 			"temperature", c.Temperature, "from 0.01 to 1,000, with the method cd or pcd and the generative objective"),
 		fraction("sparsity target", c.SparsityTarget),
 		weight("sparsity cost", c.SparsityCost),
-		require(slices.Contains([]Objective{"", Generative, Discriminative, Hybrid}, c.Objective),
+		Require(slices.Contains([]Objective{"", Generative, Discriminative, Hybrid}, c.Objective),
 			"objective", c.Objective, "generative, discriminative or hybrid"),
 		weight("discriminative weight", c.DiscriminativeWeight))
 }
@@ -127,8 +127,6 @@ func (c CD) temperatures() int {
 	}
 	return cmp.Or(c.Temperatures, 10)
 }
-
-func (c CD) temperatureAt(p Progress) float64 { return 1 + (c.Temperature-1)*max(0, 1-2*p.fraction()) }
 
 func (c CD) discriminative() float64 {
 	return map[Objective]float64{Discriminative: 1, Hybrid: cmp.Or(c.DiscriminativeWeight, 5)}[c.Objective]

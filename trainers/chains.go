@@ -13,30 +13,34 @@ import (
 	"github.com/deepbelief/deepbelief/layers"
 	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/ops"
+	"github.com/deepbelief/deepbelief/units"
 )
 
 // chains is a negative phase that lasts from step to step. Its hidden units begin off, so its
 // first visible states come from the biases, and resemble the data.
 type chains struct {
-	count int
+	count, steps int
 	// hidden has count rows for each temperature. now and before are the last two steps' visible states at temperature 1.
 	hidden, now, before *tensor.Dense
 	// Tempering adds a β for each row, the visible inputs at β = 0, and the last two steps' swaps.
 	betas, base, swaps, swapsBefore *tensor.Dense
 }
 
-// chainsFor is the usual number of persistent chains: a batch, but not a huge one for little data.
-func chainsFor(batch, rows int) int { return min(batch, max(rows, 100)) }
+// usualChains is the number of persistent chains: a batch, but not a huge one for little data.
+func (s *Stage) usualChains() int { return min(s.schedule.Batch, max(len(s.train.numbers), 100)) }
 
 // newChains makes count chains at each of several temperatures. Their βs fall evenly from 1 to 0.
-func (s *stage) newChains(rbm *models.RBM, count, temperatures int) (*chains, error) {
-	visible, rows := rbm.Visible.Size(), count*temperatures
-	if err := require(rows <= models.MaxGenerated/max(visible, rbm.Hidden.Size()), "the number of chains", rows, "smaller for a model of this size"); err != nil {
+func newChains(s *Stage, visible, hidden units.Side, count, temperatures, steps int) (*chains, error) {
+	rows, widest := count*temperatures, max(visible.Size(), hidden.Size())
+	if err := Require(rows <= models.MaxGenerated/widest, "the number of chains", rows, "smaller for a model of this size"); err != nil {
 		return nil, err
 	}
-	c := &chains{count: count, hidden: s.carry(rows, rbm.Hidden.Size()), now: s.carry(count, visible), before: s.carry(count, visible)}
+	c := &chains{count: count, steps: steps}
+	c.hidden = s.Carry(rows, hidden.Size())
+	c.now = s.Carry(count, visible.Size())
+	c.before = s.Carry(count, visible.Size())
 	if temperatures > 1 {
-		c.betas, c.swaps, c.swapsBefore = dense.New(rows, 1), s.carry(rows, 1), s.carry(rows, 1)
+		c.betas, c.swaps, c.swapsBefore = dense.New(rows, 1), s.Carry(rows, 1), s.Carry(rows, 1)
 		for r := range rows {
 			c.betas.Float32s()[r] = 1 - float32(r/count)/float32(temperatures-1)
 		}
@@ -44,22 +48,37 @@ func (s *stage) newChains(rbm *models.RBM, count, temperatures int) (*chains, er
 	return c, nil
 }
 
-// advance runs the chains on, and keeps their states for the next step. machine is rbm at the present temperature.
-func (c *chains) advance(rbm *layers.RBM, machine layers.Conditionals, steps int) (last ops.Phase) {
-	b := rbm.Builder
+// startAt deals out hidden activities to the chains. A trained machine may have no mode near the state with all
+// hidden units off, so its chains start at the data.
+func (c *chains) startAt(activities *tensor.Dense) {
+	to, from := dense.View(c.hidden), dense.View(activities)
+	for r := range to.Rows {
+		copy(dense.Row(to, r), dense.Row(from, r%c.count*from.Rows/c.count))
+	}
+}
+
+// add runs the chains on, and keeps their states for the next step.
+func (c *chains) add(positive Positive, _ Inputs) (ops.Phase, Outputs) {
+	machine := positive.Machine
+	b := machine.Builder
 	h := b.Parameter("chains", c.hidden)
-	var next, swaps *gorgonia.Node
+	var cold, all layers.State
 	if c.betas == nil {
-		last = layers.Alternate(machine, h, steps, true)
-		next = machine.SampleHidden(last.Hidden)
+		cold = machine.Run(h, c.steps)
+		all = cold
 	} else {
-		ladder := layers.Tempered{RBM: rbm, Beta: b.Parameter("betas", c.betas), Base: b.Parameter("base", c.base)}
-		last, next, swaps = ladder.Exchange(h, steps, c.count)
+		ladder := machine.Along(b.Parameter("betas", c.betas), b.Parameter("base", c.base))
+		var swaps *gorgonia.Node
+		cold, all, swaps = ladder.Exchange(ladder.Run(h, c.steps).Visible, c.count)
 		remember(b, c.swapsBefore, c.swaps, swaps)
 	}
-	b.Carry(h, next)
-	remember(b, c.before, c.now, last.Visible)
-	return last
+	b.Carry(h, all.Hidden.Sample())
+	remember(b, c.before, c.now, cold.Visible)
+	return cold.Phase(), nil
+}
+
+func (*chains) run(program *Program, step Step) ([]gorgonia.ValueGrad, error) {
+	return program.Gradients(step)
 }
 
 // remember keeps a node's last two values.

@@ -3,6 +3,7 @@ package trainers
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -14,6 +15,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/deepbelief/deepbelief/internal/tensorfile"
+	"github.com/deepbelief/deepbelief/ops"
 )
 
 // Checkpoints says where and how often a Trainer saves its state.
@@ -44,7 +46,16 @@ type entry struct {
 	Position position
 }
 
-func openJournal(c Checkpoints) (*journal, error) {
+// openJournal reads the checkpoint, the first time that a trainer with one begins a stage.
+func (t *Trainer) openJournal() (err error) {
+	if t.Checkpoints.Path == "" || t.journal != nil {
+		return nil
+	}
+	t.journal, err = readJournal(t.Checkpoints)
+	return errors.Wrapf(err, "checkpoint %s", t.Checkpoints.Path)
+}
+
+func readJournal(c Checkpoints) (*journal, error) {
 	j := &journal{Checkpoints: c, tensors: map[string]*tensor.Dense{}, lastSave: time.Now()}
 	if !c.Resume {
 		return j, nil
@@ -60,66 +71,104 @@ func openJournal(c Checkpoints) (*journal, error) {
 			f.Fields["format"], f.Fields["format_version"], checkpointFormat, checkpointVersion)
 	}
 	j.tensors = f.Tensors
-	return j, f.JSON("stages", &j.entries)
+	if err := f.JSON("stages", &j.entries); err != nil {
+		return nil, err
+	}
+	for _, e := range j.entries {
+		// Ratings and topics once had only one method and no sparsity, and named neither.
+		saved := e.Identity.Settings
+		if stage := string(saved["stage"]); saved["method"] == nil && (stage == `"ratings"` || stage == `"topics"`) {
+			saved["method"] = json.RawMessage(`"cd"`)
+			saved["sparsity_cost"] = json.RawMessage("1")
+		}
+	}
+	return j, nil
 }
 
-// enter registers a stage, and restores it if the checkpoint has it.
-func (t *Trainer) enter(l *loop) (err error) {
-	if t.Checkpoints.Path == "" {
+// SavedStage is a stage that a checkpoint has begun.
+type SavedStage struct {
+	Name string
+	// Settings is its algorithm's settings, as JSON.
+	Settings json.RawMessage
+}
+
+// SavedStages lists the stages of the checkpoint that a run would resume, if any. A program whose defaults have
+// changed since then can take the old settings from it.
+func (c Checkpoints) SavedStages() ([]SavedStage, error) {
+	j, err := readJournal(c)
+	if err != nil {
+		return nil, errors.Wrapf(err, "checkpoint %s", c.Path)
+	}
+	stages := make([]SavedStage, len(j.entries))
+	for i, e := range j.entries {
+		stages[i].Settings, err = json.Marshal(e.Identity.Settings)
+		if err := cmp.Or(err, json.Unmarshal(e.Identity.Settings["stage"], &stages[i].Name)); err != nil {
+			return nil, errors.Wrapf(err, "checkpoint %s", c.Path)
+		}
+	}
+	return stages, nil
+}
+
+// precision is the one that the saved run began in, if there is one.
+func (j *journal) precision() (p ops.Precision) {
+	if j != nil && len(j.entries) > 0 {
+		_ = json.Unmarshal(j.entries[0].Identity.Settings["precision"], &p) // match reports a damaged one
+	}
+	return p
+}
+
+// enter registers a stage, and restores it if the checkpoint has it. A nil journal does nothing.
+func (j *journal) enter(l *loop) error {
+	if j == nil {
 		return nil
 	}
-	for _, solver := range l.solvers {
-		if _, ok := solver.(Stateful); !ok {
-			return errors.Errorf("a %T cannot be checkpointed, because it hides its state", solver)
+	for _, s := range l.solvers {
+		if _, ok := s.Solver.(Stateful); !ok {
+			return errors.Errorf("a %T cannot be checkpointed, because it hides its state", s.Solver)
 		}
 	}
-	if t.journal == nil {
-		if t.journal, err = openJournal(t.Checkpoints); err != nil {
-			return errors.Wrapf(err, "checkpoint %s", t.Checkpoints.Path)
-		}
-	}
-	j := t.journal
 	id, err := identify(l)
 	if err != nil {
 		return err
 	}
-	if t.stages > len(j.entries) {
+	if l.number > len(j.entries) {
 		j.entries = append(j.entries, entry{Identity: id})
 		return nil
 	}
 	if err := j.restore(l, id); err != nil {
-		return errors.Wrapf(err, "checkpoint %s, %s", j.Path, l.name)
+		return errors.Wrapf(err, "checkpoint %s, %s", j.Path, l.algorithm.Name())
 	}
-	for _, r := range l.Reports {
-		if r.Restored = true; t.OnEpoch != nil {
-			t.OnEpoch(r)
+	for _, report := range l.at.Reports {
+		report.Restored = true
+		if l.trainer.OnEpoch != nil {
+			l.trainer.OnEpoch(report)
 		}
 	}
 	return nil
 }
 
 func (j *journal) restore(l *loop, id identity) error {
-	saved := j.entries[l.trainer.stages-1]
+	saved := j.entries[l.number-1]
 	if err := saved.Identity.match(id); err != nil {
 		return err
 	}
-	l.position = saved.Position
-	if l.Step < 0 || l.Step/l.stepsPerEpoch() != len(l.Reports) || l.Best < 0 || l.Best > len(l.Reports) || !l.done() && len(l.Reports) >= l.Epochs {
+	l.at = saved.Position
+	if !l.positionIsSound() {
 		return errors.New("its position is damaged")
 	}
 	wanted := map[string][]*tensor.Dense{"model": l.parameters}
-	if !l.done() {
-		if l.Best > 0 {
+	if !l.at.done() {
+		if l.at.Best > 0 {
 			l.best = cloneAll(l.parameters)
 		}
 		wanted["best"], wanted["carried"] = l.best, l.carried
-		for i, solver := range l.solvers {
-			solver.(Stateful).Restore(j.get(l, fmt.Sprint("solver", i)))
+		for i, s := range l.solvers {
+			s.Solver.(Stateful).Restore(j.get(l, fmt.Sprint("solver", i)))
 		}
 	}
 	for role, tensors := range wanted {
 		found := j.get(l, role)
-		if !slices.EqualFunc(found, tensors, func(a, b *tensor.Dense) bool { return a.Shape().Eq(b.Shape()) }) {
+		if !slices.EqualFunc(found, tensors, func(a, b *tensor.Dense) bool { return a.Shape().Eq(tensorfile.StoredShape(b)) }) {
 			return errors.Errorf("its %s tensors have the wrong shapes", role)
 		}
 		copyAll(tensors, found)
@@ -127,7 +176,15 @@ func (j *journal) restore(l *loop, id identity) error {
 	return nil
 }
 
-func (l *loop) prefix() string { return fmt.Sprintf("stage.%d.", l.trainer.stages) }
+func (l *loop) positionIsSound() bool {
+	epochs := len(l.at.Reports)
+	if l.at.Step < 0 || l.at.Best < 0 || l.at.Best > epochs {
+		return false
+	}
+	return l.endless || l.at.Step/l.stepsPerEpoch() == epochs && (l.at.done() || epochs < l.schedule.Epochs)
+}
+
+func (l *loop) prefix() string { return fmt.Sprintf("stage.%d.", l.number) }
 
 func (j *journal) get(l *loop, role string) (tensors []*tensor.Dense) {
 	for {
@@ -141,7 +198,7 @@ func (j *journal) get(l *loop, role string) (tensors []*tensor.Dense) {
 
 // put replaces what the journal has of the stage.
 func (j *journal) put(l *loop, roles map[string][]*tensor.Dense) {
-	j.entries[l.trainer.stages-1].Position = l.position
+	j.entries[l.number-1].Position = l.at
 	maps.DeleteFunc(j.tensors, func(name string, _ *tensor.Dense) bool { return strings.HasPrefix(name, l.prefix()) })
 	for role, tensors := range roles {
 		for i, t := range tensors {
@@ -173,8 +230,8 @@ func (j *journal) between(ctx context.Context, l *loop) error {
 		return err
 	}
 	roles := map[string][]*tensor.Dense{"model": l.parameters, "best": l.best, "carried": l.carried}
-	for i, solver := range l.solvers {
-		roles[fmt.Sprint("solver", i)] = solver.(Stateful).State()
+	for i, s := range l.solvers {
+		roles[fmt.Sprint("solver", i)] = s.Solver.(Stateful).State()
 	}
 	j.put(l, roles)
 	f := tensorfile.File{Fields: map[string]string{"format": checkpointFormat, "format_version": checkpointVersion}, Tensors: j.tensors}

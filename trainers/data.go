@@ -1,20 +1,17 @@
 package trainers
 
 import (
-	"hash"
 	"slices"
 
 	"github.com/pkg/errors"
-	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/models"
-	"github.com/deepbelief/deepbelief/ops"
 	"github.com/deepbelief/deepbelief/units"
 )
 
-// Data is a training set.
+// Data is a training set in memory.
 type Data struct {
 	// Rows is a float32 or float64 matrix with one case in each row. NaN marks a blank, which training infers.
 	Rows *tensor.Dense
@@ -22,6 +19,8 @@ type Data struct {
 	Labels []int
 	// Targets holds each row's wanted outputs, for a regressor. They should be standardised.
 	Targets *tensor.Dense
+	// Weights, if given, says how much each row counts. A row of weight 0 is as if it were absent.
+	Weights []float64
 }
 
 func (d Data) classes() int {
@@ -31,56 +30,52 @@ func (d Data) classes() int {
 	return slices.Max(d.Labels) + 1
 }
 
-// source is checked data, which supplies a graph's inputs for any of its cases.
-type source interface {
-	len() int
-	// take returns the inputs for these cases. It may reuse room, which is an earlier result for as many cases, or nil.
-	take(engine *ops.Engine, rows []int, room cases) cases
-	// digest writes all that the data holds.
-	digest(hash.Hash)
+// Batch checks the data against a model's data units, and gives a model with classes its labels as one-hot rows.
+// It leaves out the targets.
+func (d Data) Batch(inputs units.Side, classes int) (Batch, error) {
+	rows, err := models.CheckPartialRows(d.Rows, inputs)
+	if err != nil {
+		return Batch{}, err
+	}
+	count := rows.Shape()[0]
+	if (classes > 0 || d.Labels != nil) && len(d.Labels) != count {
+		return Batch{}, errors.Errorf("there are %d labels for %d rows", len(d.Labels), count)
+	}
+	batch := Batch{Rows: rows}
+	batch.Weights, err = d.weightColumn(count)
+	if err == nil && classes > 0 {
+		batch.Labels, err = models.OneHot(d.Labels, classes)
+	}
+	return batch, err
 }
 
-// cases is a graph's inputs. As a source, it is matrices with a row for each case.
-type cases []*tensor.Dense
-
-// check returns the rows and, for a model with classes, their one-hot labels.
-func (d Data) check(inputs units.Side, classes int) (cases, error) {
-	rows, err := models.CheckPartialRows(d.Rows, inputs)
+// Source is [Data.Batch] as a Source.
+func (d Data) Source(inputs units.Side, classes int) (Source, error) {
+	all, err := d.Batch(inputs, classes)
 	if err != nil {
 		return nil, err
 	}
-	if (classes > 0 || d.Labels != nil) && len(d.Labels) != rows.Shape()[0] {
-		return nil, errors.Errorf("there are %d labels for %d rows", len(d.Labels), rows.Shape()[0])
-	}
-	if classes == 0 {
-		return cases{rows}, nil
-	}
-	labels, err := models.OneHot(d.Labels, classes)
-	return cases{rows, labels}, err
+	return InMemory(all)
 }
 
-// labelsOf returns the node for the labels among a graph's inputs, or nil.
-func labelsOf(in gorgonia.Nodes) *gorgonia.Node {
-	if len(in) < 2 {
-		return nil
+func (d Data) weightColumn(rows int) (*tensor.Dense, error) {
+	if d.Weights == nil {
+		return nil, nil
 	}
-	return in[1]
+	if len(d.Weights) != rows {
+		return nil, errors.Errorf("there are %d weights for %d rows", len(d.Weights), rows)
+	}
+	return dense.Wrap(dense.Narrowed(d.Weights).Float32s(), rows, 1), nil
 }
 
-func (c cases) len() int { return c[0].Shape()[0] }
-
-func (c cases) take(engine *ops.Engine, rows []int, room cases) cases {
-	for i, t := range c {
-		if i == len(room) {
-			room = append(room, dense.New(len(rows), t.Shape()[1]))
-		}
-		engine.Gather(room[i], t, rows)
+// checkBatch reports a batch that does not fit a model's data units and classes.
+func checkBatch(batch Batch, inputs units.Side, classes int) error {
+	if _, err := models.CheckPartialRows(batch.Rows, inputs); err != nil || classes == 0 {
+		return err
 	}
-	return room
-}
-
-func (c cases) digest(h hash.Hash) {
-	for _, t := range c {
-		h.Write(t.Raw)
+	if batch.Labels == nil {
+		return errors.Errorf("the model has %d classes, and the data has no labels", classes)
 	}
+	_, err := models.CheckPartialRows(batch.Labels, units.Side{units.Categorical(classes)})
+	return errors.Wrap(err, "labels")
 }

@@ -2,6 +2,9 @@
 // deep belief net by greedy stacking and the up-down algorithm, a general Boltzmann machine by its two
 // phases, and a feed-forward net by backpropagation.
 //
+// There is one loop, [Trainer.Run]. It takes a model, a [Source] of batches and an [Algorithm], and any of the
+// three can be your own. [Trainer.Stream] lets you push the batches yourself.
+//
 // A [Trainer] holds what is common to a run, and has a method for each algorithm. Each
 // algorithm has a struct of settings: start from its Default function and change what you need.
 //

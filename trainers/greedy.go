@@ -71,20 +71,34 @@ func (g Greedy) Validate() error {
 //
 // After an error in training it returns the net so far as well, up to the layer in progress.
 func (t *Trainer) Greedy(ctx context.Context, data Data, g Greedy) (*models.DBN, error) {
-	checked, err := g.prepare(data)
+	labelled, err := g.prepare(data)
 	if err != nil {
+		return nil, err
+	}
+	unlabelled := *labelled
+	unlabelled.all.Labels, unlabelled.all.Blanks.Labels = nil, false
+	return t.GreedyOn(ctx, &unlabelled, labelled, g)
+}
+
+// GreedyOn is Greedy for any Source: lower for the layers below the top, and top, which has any labels, for the
+// last. They may be the same. The settings must give Visible or Below, and Classes if there are labels.
+func (t *Trainer) GreedyOn(ctx context.Context, lower, top Source, g Greedy) (*models.DBN, error) {
+	if err := g.Validate(); err != nil {
 		return nil, err
 	}
 	stack := g.Below
 	for i, layer := range g.Layers {
-		classes, seen := 0, checked[:1]
+		classes, source := 0, lower
 		if i == len(g.Layers)-1 {
-			classes, seen = g.Classes, checked
+			classes, source = g.Classes, top
 		}
-		if stack, err = g.grow(stack, layer.Units, classes, t.seedFor(forWeights)); err != nil {
+		var err error
+		stack, err = g.grow(stack, layer.Units, classes, t.WeightSeed())
+		if err != nil {
 			return nil, err
 		}
-		if err := t.layer(ctx, fmt.Sprintf("layer %d", len(stack.Recognition)+1), stack, stack.About(), seen, layer.CD); err != nil {
+		name := fmt.Sprintf("layer %d", len(stack.Recognition)+1)
+		if err := t.Run(ctx, stack, source, Named(name, layer.CD)); err != nil {
 			return stack, err
 		}
 	}
@@ -108,7 +122,7 @@ func (g Greedy) grow(stack *models.DBN, hidden units.Side, classes int, seed uin
 }
 
 // prepare fills in what the settings leave to the data, and checks both before any training.
-func (g *Greedy) prepare(data Data) (cases, error) {
+func (g *Greedy) prepare(data Data) (*inMemory, error) {
 	rows, err := dense.Matrix(data.Rows)
 	if err := cmp.Or(g.Validate(), errors.Wrap(err, "rows")); err != nil {
 		return nil, err
@@ -137,5 +151,9 @@ func (g *Greedy) prepare(data Data) (cases, error) {
 		return nil, err
 	}
 	data.Rows = rows
-	return data.check(g.Visible, g.Classes)
+	all, err := data.Batch(g.Visible, g.Classes)
+	if err != nil {
+		return nil, err
+	}
+	return newInMemory(all)
 }

@@ -9,36 +9,78 @@ import (
 	"strings"
 
 	"github.com/pkg/errors"
+
+	"github.com/deepbelief/deepbelief/internal/dense"
 )
+
+// settings is an algorithm's settings, as JSON by name.
+type settings map[string]json.RawMessage
+
+// add sets the fields of a struct or a map.
+func (s settings) add(fields any) error {
+	text, err := json.Marshal(fields)
+	if err == nil {
+		err = json.Unmarshal(text, &s)
+	}
+	return errors.Wrap(err, "the algorithm's settings")
+}
+
+func (l *loop) settingsValue() any {
+	if r, ok := l.algorithm.(renamed); ok {
+		return r.Algorithm
+	}
+	return l.algorithm
+}
+
+// recordedSettings is what really ran: a caller's own solver takes the place of the schedule's.
+func (l *loop) recordedSettings() (json.RawMessage, error) {
+	value := l.settingsValue()
+	if l.trainer.NewSolver != nil && len(l.solvers) > 0 {
+		ran, solver := settings{}, l.solvers[0].Solver
+		if err := ran.add(value); err != nil {
+			return nil, err
+		}
+		ran["solver"] = fmt.Appendf(nil, "%q", fmt.Sprintf("%T", solver))
+		if _, tunable := solver.(Tunable); !tunable {
+			for _, unused := range []string{"rate", "decay", "momentum", "warmup", "weight_decay", "directed_rate"} {
+				delete(ran, unused)
+			}
+		}
+		value = ran
+	}
+	text, err := json.Marshal(value)
+	return text, errors.Wrap(err, "the algorithm's settings")
+}
 
 // identity is all that decides a stage's result. A checkpoint resumes only a stage with the same.
 type identity struct {
-	Settings map[string]json.RawMessage
+	Settings settings
 	// These are checksums: of the data, of the model's structure, and of its parameters before the first step.
 	Data, Structure, Start uint32
 }
 
-func identify(l *loop) (id identity, err error) {
+func identify(l *loop) (identity, error) {
 	var shapes []string
 	for _, p := range l.parameters {
 		shapes = append(shapes, fmt.Sprint(p.Shape()))
 	}
-	t := l.trainer
-	for _, part := range []any{l.settings, map[string]any{
-		"stage": l.name, "seed": t.Seed, "precision": l.engine.Precision(), "validation": t.Validation, "the model's shape": strings.Join(shapes, " "),
-	}} {
-		text, err := json.Marshal(part)
-		if err == nil {
-			err = json.Unmarshal(text, &id.Settings)
-		}
-		if err != nil {
-			return id, errors.WithStack(err)
-		}
+	id := identity{Settings: settings{}, Structure: l.structure, Start: l.start}
+	if err := id.Settings.add(l.settingsValue()); err != nil {
+		return id, err
 	}
-	data := crc32.NewIEEE()
-	l.data.digest(data)
-	id.Data, id.Structure, id.Start = data.Sum32(), l.structure, l.start
-	return id, nil
+	err := id.Settings.add(map[string]any{
+		"stage": l.algorithm.Name(), "seed": l.trainer.Seed, "precision": l.Engine.Precision(),
+		"validation": l.trainer.Validation, "the model's shape": strings.Join(shapes, " "),
+	})
+	if err != nil {
+		return id, err
+	}
+	id.Data, err = l.Source.Checksum()
+	if weighted, ok := l.Source.(WeightedSource); ok && weighted.Weights() != nil {
+		weights := weighted.Weights()
+		id.Data = crc32.Update(id.Data, crc32.IEEETable, dense.Wrap(weights, len(weights)).Raw)
+	}
+	return id, err
 }
 
 // match names the first difference of this run from the saved one.

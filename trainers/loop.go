@@ -2,7 +2,6 @@ package trainers
 
 import (
 	"context"
-	"encoding/json"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -25,11 +24,14 @@ const largestParameter = 1e6
 
 // loop is a stage in progress.
 type loop struct {
-	*stage
-	Schedule
-	position
-	orderSeed                  uint64
-	batches                    map[int]cases // room for a batch, by its rows
+	*Stage
+	algorithm Algorithm
+	number    int // among the trainer's stages, from 1
+	at        position
+	orderSeed uint64
+	// structure and start are checksums of the model as it was given.
+	structure, start           uint32
+	batches                    map[int]*Batch // memory for a batch, by its number of cases
 	parameters, lastGood, best []*tensor.Dense
 }
 
@@ -45,58 +47,66 @@ type position struct {
 func (p position) done() bool { return len(p.Reports) > 0 && p.Reports[len(p.Reports)-1].Last }
 
 // run is the one training loop.
-func (s *stage) run(ctx context.Context) error {
-	t := s.trainer
-	l := &loop{stage: s, Schedule: s.settings.schedule(), orderSeed: t.seedFor(forOrder), batches: map[int]cases{}}
-	l.Batch = min(l.Batch, len(s.train))
-	for _, p := range s.model.Parameters() {
-		l.parameters = append(l.parameters, p.Value)
-	}
-	t.stages++
-	if err := t.enter(l); err != nil {
-		return err
-	}
-	l.lastGood = cloneAll(l.parameters)
-	s.engine.Release()
-	for !l.done() {
+func (l *loop) run(ctx context.Context) error {
+	for !l.at.done() {
+		epoch := len(l.at.Reports) + 1
 		if err := l.epoch(ctx); err != nil {
-			return errors.Wrapf(err, "%s, epoch %d", s.name, len(l.Reports)+1)
+			return errors.Wrapf(err, "%s, epoch %d", l.algorithm.Name(), epoch)
 		}
 	}
-	t.journal.leave(l)
-	return l.record()
+	return l.finish()
 }
 
 func (l *loop) progress() Progress {
-	return Progress{Stage: l.name, Epoch: len(l.Reports) + 1, Epochs: l.Epochs, Step: l.Step, Steps: l.Epochs * l.stepsPerEpoch()}
+	p := Progress{Stage: l.algorithm.Name(), Epoch: len(l.at.Reports) + 1, Step: l.at.Step}
+	if !l.endless {
+		p.Epochs = l.schedule.Epochs
+		p.Steps = l.schedule.Epochs * l.stepsPerEpoch()
+	}
+	return p
 }
 
-func (l *loop) stepsPerEpoch() int { return (len(l.train) + l.Batch - 1) / l.Batch }
+func (l *loop) stepsPerEpoch() int { return 1 + (len(l.train.numbers)-1)/l.schedule.Batch }
 
 func (l *loop) epoch(ctx context.Context) error {
-	order := pick(l.train, rand.New(rand.NewPCG(l.orderSeed, uint64(len(l.Reports)+1))).Perm(len(l.train)))
-	for from := l.Step % l.stepsPerEpoch() * l.Batch; from < len(order); from += l.Batch {
-		if err := l.trainer.journal.between(ctx, l); err != nil {
+	order := l.train.shuffled(rand.New(rand.NewPCG(l.orderSeed, uint64(len(l.at.Reports)+1))))
+	taken := l.at.Step - len(l.at.Reports)*l.stepsPerEpoch()
+	for cases := range slices.Chunk(order[min(taken*l.schedule.Batch, len(order)):], l.schedule.Batch) {
+		if err := l.step(ctx, cases, l.schedule.at(l.progress())); err != nil {
 			return err
-		}
-		start, rows := time.Now(), order[from:min(len(order), from+l.Batch)]
-		batch := l.data.take(l.engine, rows, l.batches[len(rows)])
-		if err := l.step(batch, l.progress(), l.at(l.progress())); err != nil {
-			return err
-		}
-		l.batches[len(rows)], l.Step, l.Elapsed = batch, l.Step+1, l.Elapsed+time.Since(start)
-		if l.trainer.OnStep != nil {
-			l.trainer.OnStep(l.progress())
 		}
 	}
-	if err := l.checkParameters(); err != nil {
+	return l.endEpoch(len(l.at.Reports)+1 == l.schedule.Epochs)
+}
+
+// step learns from some of the source's cases.
+func (l *loop) step(ctx context.Context, cases []int, tuning Tuning) error {
+	if err := l.trainer.journal.between(ctx, l); err != nil {
 		return err
 	}
-	return l.report()
+	start := time.Now()
+	batch := l.batches[len(cases)]
+	if batch == nil {
+		batch = new(Batch)
+		l.batches[len(cases)] = batch
+	}
+	if err := l.read(cases, batch); err != nil {
+		return err
+	}
+	step := Step{Batch: *batch, Progress: l.progress(), Tuning: tuning}
+	if !l.endless {
+		step.Cases = cases
+	}
+	if err := l.Step(step); err != nil {
+		return err
+	}
+	l.at.Step++
+	l.at.Elapsed += time.Since(start)
+	return l.trainer.afterStep(l.progress())
 }
 
 func (l *loop) checkParameters() error {
-	for _, p := range l.model.Parameters() {
+	for _, p := range l.Changes {
 		for _, x := range p.Value.Float32s() {
 			if !(x > -largestParameter && x < largestParameter) {
 				return l.diverged(p.Name, float64(x))
@@ -108,53 +118,97 @@ func (l *loop) checkParameters() error {
 
 func (l *loop) diverged(what string, value float64) error {
 	copyAll(l.parameters, l.lastGood)
-	return errors.Wrapf(ErrDiverged, "%s reached %g at rate %g; lower the rate", what, value, l.Rate)
+	l.Engine.Release()
+	return errors.Wrapf(ErrDiverged, "%s reached %g at rate %g; lower the rate", what, value, l.schedule.Rate)
 }
 
-// report measures the epoch, and decides whether it is the last.
-func (l *loop) report() error {
+// measure checks the parameters, and computes the metrics.
+func (l *loop) measure() (Metrics, error) {
+	if err := l.checkParameters(); err != nil {
+		return nil, err
+	}
+	metrics := Metrics{}
+	if l.Measure != nil {
+		var err error
+		metrics, err = l.Measure()
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(metrics)) {
+		if math.IsNaN(metrics[name]) || math.IsInf(metrics[name], 0) {
+			return nil, l.diverged(name, metrics[name])
+		}
+	}
+	copyAll(l.lastGood, l.parameters)
+	return metrics, nil
+}
+
+// endEpoch reports the epoch, and decides whether it is the last.
+func (l *loop) endEpoch(last bool) error {
 	metrics, err := l.measure()
 	if err != nil {
 		return err
 	}
-	for _, name := range slices.Sorted(maps.Keys(metrics)) {
-		if math.IsNaN(metrics[name]) || math.IsInf(metrics[name], 0) {
-			return l.diverged(name, metrics[name])
-		}
+	report := Report{Progress: l.progress(), Duration: l.at.Elapsed, Metrics: metrics, Last: last}
+	cost, validated := l.cost(metrics)
+	if !validated && l.schedule.Patience > 0 {
+		return errors.New("patience needs a figure on the validation rows, and the algorithm measures none: see Stage.Criterion")
 	}
-	copyAll(l.lastGood, l.parameters)
-	r := Report{Progress: l.progress(), Duration: l.Elapsed, Metrics: metrics}
-	if cost, ok := metrics.cost(); ok && (l.Best == 0 || cost <= l.bestCost()) {
-		l.Best, l.best = r.Epoch, cloneAll(l.parameters)
+	// Of equal epochs the latest is kept, but only a true gain renews the patience.
+	if validated && (l.at.Best == 0 || cost <= l.costAt(l.at.Best)) {
+		l.at.Best, l.best = report.Epoch, cloneAll(l.parameters)
 	}
-	r.Last = r.Epoch == l.Epochs || l.Patience > 0 && r.Epoch-l.Best >= l.Patience
-	l.Reports, l.Elapsed = append(l.Reports, r), 0
-	if l.trainer.OnEpoch != nil {
-		l.trainer.OnEpoch(r)
-		l.engine.Release() // the hook may have changed the weights
+	l.at.Reports = append(l.at.Reports, report)
+	l.at.Elapsed = 0
+	kept := &l.at.Reports[report.Epoch-1]
+	if l.schedule.Patience > 0 && report.Epoch-l.lastGain() >= l.schedule.Patience {
+		kept.Last = true
 	}
-	if r.Last {
+	err = l.trainer.afterEpoch(*kept)
+	l.Engine.Release() // a hook may have changed the weights
+	if errors.Is(err, ErrStop) {
+		kept.Last, err = true, nil
+	}
+	if kept.Last {
 		copyAll(l.parameters, l.best)
 	}
-	return nil
+	return err
 }
 
-func (l *loop) bestCost() float64 {
-	cost, _ := l.Reports[l.Best-1].Metrics.cost()
+func (l *loop) costAt(epoch int) float64 {
+	cost, _ := l.cost(l.at.Reports[epoch-1].Metrics)
 	return cost
 }
 
-// record adds the stage to the model's history.
-func (l *loop) record() error {
-	kept := l.Reports[len(l.Reports)-1]
-	if l.Best > 0 {
-		kept = l.Reports[l.Best-1]
+// lastGain is the first epoch that was as good as the best.
+func (l *loop) lastGain() int {
+	epoch := 1
+	for l.costAt(epoch) > l.costAt(l.at.Best) {
+		epoch++
 	}
-	settings, err := json.Marshal(l.settings)
-	l.history.Training = append(l.history.Training, models.Stage{
-		Name: l.name, Seed: l.trainer.Seed, Validation: l.trainer.Validation, Settings: settings, Epoch: kept.Epoch, Metrics: kept.Metrics,
+	return epoch
+}
+
+// finish adds the stage to the model's history.
+func (l *loop) finish() error {
+	t := l.trainer
+	t.journal.leave(l)
+	t.previous = l.handOver()
+	kept := l.at.Reports[len(l.at.Reports)-1]
+	if l.at.Best > 0 {
+		kept = l.at.Reports[l.at.Best-1]
+	}
+	settings, err := l.recordedSettings()
+	if err != nil {
+		return err
+	}
+	info := l.Model.About()
+	info.Training = append(info.Training, models.Stage{
+		Name: l.algorithm.Name(), Seed: t.Seed, Validation: t.Validation,
+		Settings: settings, Epoch: kept.Epoch, Metrics: kept.Metrics,
 	})
-	return errors.WithStack(err)
+	return nil
 }
 
 func cloneAll(tensors []*tensor.Dense) (clones []*tensor.Dense) {

@@ -3,39 +3,35 @@ package trainers
 import (
 	"cmp"
 	"context"
-	"hash"
+	"hash/crc32"
 
-	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
 
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/graph"
-	"github.com/deepbelief/deepbelief/layers"
 	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/ops"
 )
 
-// SparseCD holds the settings for ratings or documents, which are trained by CD-k.
+// SparseCD holds the settings for ratings or documents.
 type SparseCD struct {
-	Schedule
+	CD
 	Hidden int `json:"hidden"`
-	// Steps is k, the number of Gibbs steps in the negative phase.
-	Steps int `json:"steps"`
 }
 
 // Validate reports the first setting that is out of range.
-func (c SparseCD) Validate() error {
-	return cmp.Or(c.Schedule.Validate(), atLeast("hidden", c.Hidden, 1), require(c.Steps >= 1 && c.Steps <= MaxSteps, "steps", c.Steps, "from 1 to 1,000"))
+func (c SparseCD) Validate() error { return cmp.Or(c.CD.Validate(), atLeast("hidden", c.Hidden, 1)) }
+
+// sparseContrast is contrastive training with metrics of its own.
+type sparseContrast struct {
+	SparseCD
+	infer   func(b *graph.Builder, in Inputs) Positive
+	measure func(s *Stage) (Metrics, error)
 }
 
-// learnable is a machine that can be trained from two phases.
-type learnable interface {
-	layers.Conditionals
-	Learn(positive, negative ops.Phase)
-}
-
-func (c SparseCD) learn(machine learnable, v *gorgonia.Node) {
-	positive := ops.Phase{Visible: v, Hidden: machine.HiddenMean(v)}
-	machine.Learn(positive, layers.Alternate(machine, machine.SampleHidden(positive.Hidden), c.Steps, true))
+func (c sparseContrast) Prepare(s *Stage) error {
+	s.Measure = func() (Metrics, error) { return c.measure(s) }
+	return Contrast{CD: c.CD, Infer: c.infer}.Prepare(s)
 }
 
 // DefaultRatings returns settings that suit that many users, items and ratings.
@@ -46,36 +42,36 @@ func DefaultRatings(users, items, ratings int) SparseCD {
 	// The decay is a normal prior on the weights, whose pull on a mean over users falls as they grow in number.
 	const priorPrecision = 60
 	steps := (users + batch - 1) / batch
-	return SparseCD{Hidden: 100, Steps: 1, Schedule: Schedule{
+	schedule := Schedule{
 		Epochs: max(5, 300/steps), Batch: batch, Rate: 0.1, Decay: 1, Momentum: 0.9, WeightDecay: min(0.1, priorPrecision/float64(users)),
-	}}
+	}
+	return SparseCD{Hidden: 100, CD: CD{Schedule: schedule, Method: Contrastive, Steps: 1, SparsityCost: 1}}
 }
 
 // Ratings trains an RBM for collaborative filtering. Validation holds out single ratings, not users.
 // After an error in training it returns the model so far as well.
 func (t *Trainer) Ratings(ctx context.Context, data *dataset.Ratings, c SparseCD) (*models.Ratings, error) {
-	if err := cmp.Or(c.Validate(), t.Validate(), require(data != nil && len(data.Entries) > 0, "the number of ratings", 0, "at least 1")); err != nil {
+	if err := cmp.Or(c.Validate(), t.Validate(), Require(data != nil && len(data.Entries) > 0, "the number of ratings", 0, "at least 1")); err != nil {
 		return nil, err
 	}
 	train, held := data, (*dataset.Ratings)(nil)
 	if t.Validation > 0 {
-		parts, err := t.split(len(data.Entries))
+		kept, heldOut, err := RandomSplit(len(data.Entries), t.Validation, t.Seed)
 		if err != nil {
 			return nil, err
 		}
-		train, held = subset(data, parts.train), subset(data, parts.held)
+		train, held = subset(data, kept), subset(data, heldOut)
 	}
-	model, err := models.NewRatings(train, c.Hidden, t.seedFor(forWeights))
+	model, err := models.NewRatings(train, c.Hidden, t.WeightSeed())
 	if err != nil {
 		return nil, err
 	}
-	s, err := t.newStageOn("ratings", c, model, profiles{model, model.Profiles()}, split{train: counting(len(data.Users))})
-	if err != nil {
-		return nil, err
+	infer := func(b *graph.Builder, in Inputs) Positive {
+		machine := model.Layer(b, entriesOf(in))
+		return Positive{Machine: machine, State: machine.Infer(in.Rows), PerCase: true, AlwaysSample: true}
 	}
-	s.learn(func(b *graph.Builder, in gorgonia.Nodes) { c.learn(model.Layer(b, in), in[0]) })
-	samples := map[string]*dataset.Ratings{"": subset(train, sampleOf(len(train.Entries), monitoredRows)), validationPrefix: held}
-	s.measure = func() (Metrics, error) {
+	samples := map[string]*dataset.Ratings{"": subset(train, sampleOf(len(train.Entries), monitoredRows)), ValidationPrefix: held}
+	measure := func(*Stage) (Metrics, error) {
 		metrics := Metrics{}
 		for prefix, sample := range samples {
 			if sample == nil {
@@ -89,7 +85,7 @@ func (t *Trainer) Ratings(ctx context.Context, data *dataset.Ratings, c SparseCD
 		}
 		return metrics, nil
 	}
-	return model, s.run(ctx)
+	return model, t.Run(ctx, model, profiles{model, model.Profiles()}, Named("ratings", sparseContrast{c, infer, measure}))
 }
 
 // subset keeps the listed entries.
@@ -103,10 +99,29 @@ type profiles struct {
 	all   []models.Profile
 }
 
-func (p profiles) len() int { return len(p.all) }
+func (p profiles) Len() int       { return len(p.all) }
+func (p profiles) Blanks() Blanks { return Blanks{} }
 
-func (p profiles) take(_ *ops.Engine, users []int, room cases) cases {
-	return p.model.Batch(pick(p.all, users), nil, room)
+// Split holds out no users, because single ratings were held out already.
+func (p profiles) Split(float64, uint64) (train, held []int, err error) {
+	return counting(len(p.all)), nil, nil
 }
 
-func (p profiles) digest(h hash.Hash) { cases{p.model.Rated, p.model.Counts}.digest(h) }
+func (p profiles) Read(_ *ops.Engine, users []int, batch *Batch) error {
+	var earlier []*tensor.Dense
+	if batch.Rows != nil {
+		earlier = entriesOf(*batch)
+	}
+	parts := p.model.Batch(pick(p.all, users), nil, earlier)
+	*batch = Batch{Rows: parts[0], Extra: map[string]*tensor.Dense{"items": parts[1], "baseline": parts[2], "counts": parts[3]}}
+	return nil
+}
+
+// entriesOf lists a batch's parts in the order of [models.Ratings.Batch].
+func entriesOf[T any](batch Fields[T]) []*T {
+	return []*T{batch.Rows, batch.Extra["items"], batch.Extra["baseline"], batch.Extra["counts"]}
+}
+
+func (p profiles) Checksum() (uint32, error) {
+	return crc32.Update(crc32.ChecksumIEEE(p.model.Rated.Raw), crc32.IEEETable, p.model.Counts.Raw), nil
+}

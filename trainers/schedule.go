@@ -50,18 +50,19 @@ func (s Schedule) With(solver Solver) Schedule {
 // epochsFor is 30, or more if little data needs that to make the given number of steps.
 func epochsFor(rows, batch, steps int) int { return max(30, steps/((max(rows, 1)+batch-1)/batch)) }
 
-func (s Schedule) schedule() Schedule { return s }
+// Timetable returns the schedule. An [Algorithm] gets this method by embedding one.
+func (s Schedule) Timetable() Schedule { return s }
 
 // Validate reports the first setting that is out of range.
 func (s Schedule) Validate() error {
 	return cmp.Or(
 		atLeast("epochs", s.Epochs, 1),
-		require(s.Epochs <= MaxEpochs, "epochs", s.Epochs, "at most 10,000,000"),
+		Require(s.Epochs <= MaxEpochs, "epochs", s.Epochs, "at most 10,000,000"),
 		atLeast("batch", s.Batch, 1),
 		positive("rate", s.Rate),
 		fraction("decay", s.Decay),
 		belowOne("momentum", s.Momentum),
-		require(s.Solver == "" || s.Solver == WithMomentum || s.Solver == WithAdam, "solver", s.Solver, "momentum or adam"),
+		Require(s.Solver == "" || s.Solver == WithMomentum || s.Solver == WithAdam, "solver", s.Solver, "momentum or adam"),
 		atLeast("patience", s.Patience, 0),
 		atLeast("warmup", s.Warmup, 0),
 		fraction("weight decay", s.WeightDecay))
@@ -72,7 +73,7 @@ type Tuning struct{ Rate, Momentum, WeightDecay float64 }
 
 func (s Schedule) at(p Progress) Tuning {
 	t := Tuning{Rate: s.Rate, Momentum: s.Momentum, WeightDecay: s.WeightDecay}
-	if left := 1 - p.fraction(); left < s.Decay {
+	if left := 1 - p.Fraction(); left < s.Decay {
 		t.Rate *= left / s.Decay
 	}
 	if p.Epoch <= s.Warmup {
@@ -80,5 +81,3 @@ func (s Schedule) at(p Progress) Tuning {
 	}
 	return t
 }
-
-func (p Progress) fraction() float64 { return float64(p.Step) / float64(p.Steps) }

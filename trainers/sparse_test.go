@@ -59,6 +59,27 @@ func TestRatings(t *testing.T) {
 	}
 }
 
+// variants are the settings that the one contrastive trainer gives to every machine.
+var variants = map[string]func(*trainers.CD){
+	"cd":        func(*trainers.CD) {},
+	"pcd":       func(c *trainers.CD) { c.Method = trainers.Persistent },
+	"centering": func(c *trainers.CD) { c.Centering = true },
+	"sparsity":  func(c *trainers.CD) { c.SparsityTarget = 0.3 },
+}
+
+func TestRatingsLearnByEveryVariant(t *testing.T) {
+	train, test := tastes()
+	for name, vary := range variants {
+		c := trainers.DefaultRatings(200, 40, len(train.Entries))
+		c.Hidden, c.Epochs = 10, 40
+		vary(&c.CD)
+		model := oracle.Must(new(trainers.Trainer).Ratings(t.Context(), train, c))
+		if rmse, _ := oracle.Must(model.Predict(test)).RMSE(test); rmse > 0.6 {
+			t.Errorf("%s: the RMSE is %.2f; the noise alone gives 0.41, and the baseline 1.55", name, rmse)
+		}
+	}
+}
+
 func TestAnUnratedItemGetsNoGradient(t *testing.T) {
 	data := &dataset.Ratings{Users: []string{"a", "b"}, Items: []string{"x", "y"}, Entries: []dataset.Rating{{Value: 1}, {User: 1, Item: 1, Value: 5}}}
 	var r recorder
@@ -89,16 +110,19 @@ func TestTopics(t *testing.T) {
 		}
 		data.Counts = append(data.Counts, counts)
 	}
-	c := trainers.DefaultTopics(200)
-	c.Hidden, c.Epochs, c.Rate = 4, 150, 0.02
-	model := oracle.Must(new(trainers.Trainer).Topics(t.Context(), data, c))
-	perplexity, unigram, err := model.Perplexity(data.Counts, 1)
-	oracle.OK(t, err)
-	oracle.Close(t, "perplexity", perplexity, 10, 1.5)
-	oracle.Close(t, "the unigram's", unigram, 20, 0.3)
-	for _, words := range model.TopWords(5) {
-		if (slices.Min(words) < "k") != (slices.Max(words) < "k") {
-			t.Errorf("a unit mixes the topics: %v", words)
+	for name, vary := range variants {
+		c := trainers.DefaultTopics(200)
+		c.Hidden, c.Epochs, c.Rate = 4, 150, 0.02
+		vary(&c.CD)
+		model := oracle.Must(new(trainers.Trainer).Topics(t.Context(), data, c))
+		perplexity, unigram, err := model.Perplexity(data.Counts, 1)
+		oracle.OK(t, err)
+		oracle.Close(t, name+": perplexity", perplexity, 10, 1.5)
+		oracle.Close(t, "the unigram's", unigram, 20, 0.3)
+		for _, words := range model.TopWords(5) {
+			if (slices.Min(words) < "k") != (slices.Max(words) < "k") {
+				t.Errorf("%s: a unit mixes the topics: %v", name, words)
+			}
 		}
 	}
 }

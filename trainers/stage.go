@@ -1,8 +1,6 @@
 package trainers
 
 import (
-	"hash/crc32"
-
 	"github.com/pkg/errors"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
@@ -13,122 +11,119 @@ import (
 	"github.com/deepbelief/deepbelief/ops"
 )
 
-// stage is one run of one algorithm. newStage fills in the first fields, and the algorithm the rest.
-type stage struct {
-	trainer  *Trainer
-	name     string
-	settings settings
-	model    models.Model
-	history  *models.Info // gets the record of the stage
-	data     source
-	split
-	engine           *ops.Engine
-	structure, start uint32 // checksums of the model as it was given
-	seed             uint64 // of the samplers
+// Stage is one run of one algorithm on one model, as [Algorithm.Prepare] gets it.
+type Stage struct {
+	Model  models.Model
+	Source Source
+	// Engine runs the stage's products, on the trainer's threads and in its precision. It holds packed
+	// copies of the weights: a Step that changes them other than through a solver must call its Release.
+	Engine *ops.Engine
+
+	// Step learns from one batch. Prepare must set it, or call Learn.
+	Step func(Step) error
+	// Measure, if set, computes the metrics of an epoch. Monitor sets it.
+	Measure func() (Metrics, error)
+	// Criterion names the metric whose lowest value on the validation rows marks the best epoch. If it is empty,
+	// the first of these serves: error_rate, unit_error_rate, rmse, perplexity, loss, pseudo_log_likelihood
+	// (its highest) and reconstruction_error.
+	Criterion string
+	// Check, if set, reports a batch that the model cannot take. It gets every pushed batch, and a sample of a Source.
+	Check func(Batch) error
+	// Changes lists the parameters that the stage may change. It starts as all of the model's.
+	Changes []models.Parameter
+
+	trainer     *Trainer
+	schedule    Schedule
+	train, held cases
+	seed        uint64 // of the samplers
+	endless     bool   // the batches are pushed
 	// solvers and carried hold all that one step leaves to the next, besides the model.
-	solvers []gorgonia.Solver
+	solvers []*solver
 	carried []*tensor.Dense
-
-	// step learns from one batch.
-	step func(batch cases, p Progress, tuning Tuning) error
-	// measure computes the metrics of an epoch.
-	measure func() (Metrics, error)
 }
 
-// settings is any algorithm's settings.
-type settings interface {
-	Validate() error
-	schedule() Schedule
+// Step is what one step has to work with.
+type Step struct {
+	Batch Batch
+	// Cases holds the batch's numbers in the Source. It is nil for a pushed batch.
+	Cases    []int
+	Progress Progress
+	// Tuning is the schedule's settings at this step.
+	Tuning Tuning
 }
 
-func (t *Trainer) newStage(name string, settings settings, model models.Model, data source) (*stage, error) {
-	if err := t.Validate(); err != nil {
-		return nil, err
-	}
-	parts, err := t.split(data.len())
-	if err != nil {
-		return nil, err
-	}
-	return t.newStageOn(name, settings, model, data, parts)
-}
-
-func (t *Trainer) newStageOn(name string, settings settings, model models.Model, data source, parts split) (s *stage, err error) {
-	s = &stage{trainer: t, name: name, settings: settings, model: model, history: model.About(), data: data, split: parts, seed: t.seedFor(forSamples)}
-	s.dependOn(model)
-	if settings.schedule().Patience > 0 && t.Validation == 0 {
-		return nil, errors.New("patience needs validation rows; set validation to a fraction such as 0.1")
-	}
-	s.engine, err = t.Engine()
-	if err != nil {
-		return nil, err
-	}
-	s.engine.Hold() // the loop calls Release whenever it changes the weights itself
-	return s, nil
-}
-
-// dependOn notes the model that the stage's result depends on, before an algorithm changes it.
-func (s *stage) dependOn(model models.Model) {
-	s.structure, s.start = models.Structure(model), 0
-	for _, p := range model.Parameters() {
-		s.start = crc32.Update(s.start, crc32.IEEETable, p.Value.Raw)
+// Learn makes each step one run of a graph, which declares gradients with Builder.Learn or Builder.Minimise.
+// They go to one solver.
+func (s *Stage) Learn(build func(b *graph.Builder, in Inputs)) {
+	learner, solver := s.Learner(build), s.NewSolver()
+	s.Step = func(step Step) error {
+		gradients, err := learner.Gradients(step)
+		if err != nil {
+			return err
+		}
+		return solver.Descend(step.Tuning, gradients)
 	}
 }
 
-// program returns a program that draws from the stage's own random numbers.
-func (s *stage) program(build graph.Build) *graph.Program {
-	return graph.NewProgram(s.engine, s.seed, build)
-}
-
-// learner is program for a graph whose only results are its gradients.
-func (s *stage) learner(build func(b *graph.Builder, in gorgonia.Nodes)) *graph.Program {
-	return s.program(func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
-		build(b, in)
-		return nil
-	})
-}
-
-// carry returns zeros that last from step to step, and so belong in a checkpoint.
-func (s *stage) carry(shape ...int) *tensor.Dense {
+// Carry returns a float32 tensor of zeros that lasts from step to step, as a chain does. Checkpoints keep it.
+func (s *Stage) Carry(shape ...int) *tensor.Dense {
 	t := dense.New(shape...)
 	s.carried = append(s.carried, t)
 	return t
 }
 
-func (s *stage) newSolver() (solver gorgonia.Solver) {
+// Descender applies gradients, which must come in the same order each time.
+type Descender interface {
+	Descend(tuning Tuning, gradients []gorgonia.ValueGrad) error
+}
+
+// solver is a Descender whose state checkpoints keep.
+type solver struct{ gorgonia.Solver }
+
+// NewSolver returns a solver of the kind that the schedule or the trainer names. Make one for each group of
+// parameters that needs a Tuning of its own.
+func (s *Stage) NewSolver() Descender {
+	made := &solver{}
 	switch {
 	case s.trainer.NewSolver != nil:
-		solver = s.trainer.NewSolver()
-	case s.settings.schedule().Solver == WithAdam:
-		solver = &Adam{}
+		made.Solver = s.trainer.NewSolver()
+	case s.schedule.Solver == WithAdam:
+		made.Solver = &Adam{}
 	default:
-		solver = &Momentum{}
+		made.Solver = &Momentum{}
 	}
-	s.solvers = append(s.solvers, solver)
-	return solver
+	s.solvers = append(s.solvers, made)
+	return made
 }
 
-// learn makes each step one run of a graph, whose gradients go to one solver.
-func (s *stage) learn(build func(b *graph.Builder, in gorgonia.Nodes)) {
-	program, solver := s.learner(build), s.newSolver()
-	s.step = func(batch cases, p Progress, tuning Tuning) error {
-		gradients, err := gradientsAt(program, batch, p)
-		if err != nil {
-			return err
-		}
-		return descend(solver, tuning, gradients)
-	}
-}
-
-func gradientsAt(program *graph.Program, batch cases, p Progress) ([]gorgonia.ValueGrad, error) {
-	program.Seek(uint64(p.Step))
-	_, err := program.Run(batch...)
-	return program.Gradients(), err
-}
-
-// descend hands gradients to a solver, at this step's settings.
-func descend(solver gorgonia.Solver, tuning Tuning, gradients []gorgonia.ValueGrad) error {
-	if tunable, ok := solver.(Tunable); ok {
+func (s *solver) Descend(tuning Tuning, gradients []gorgonia.ValueGrad) error {
+	if tunable, ok := s.Solver.(Tunable); ok {
 		tunable.Tune(tuning)
 	}
-	return errors.Wrap(solver.Step(gradients), "solver")
+	return errors.Wrap(s.Step(gradients), "solver")
+}
+
+// TrainingCases returns the numbers of the cases that the stage learns from. Do not change them.
+func (s *Stage) TrainingCases() []int { return s.train.numbers }
+
+// HeldOutCases returns the numbers of the validation cases. Do not change them.
+func (s *Stage) HeldOutCases() []int { return s.held.numbers }
+
+// Sample returns up to most of the training cases, spread evenly and in proportion to their weights.
+func (s *Stage) Sample(most int) []int { return s.train.sample(most) }
+
+// read gets cases from the source, and marks their blanks.
+func (s *Stage) read(cases []int, batch *Batch) error {
+	if err := s.Source.Read(s.Engine, cases, batch); err != nil {
+		return err
+	}
+	if batch.Weights != nil {
+		return errors.New("a Source gives its weights by a Weights method, and not in its batches")
+	}
+	if scanned, ok := s.Source.(ScannedSource); ok {
+		batch.Blanks = scanned.Blanks()
+	} else {
+		batch.Blanks = blanksOf(*batch)
+	}
+	return nil
 }

@@ -28,7 +28,7 @@ func TestTemperingVisitsBothModes(t *testing.T) {
 		return meanGradient(t, rbm, rows, c)[16] + 0.5 // a visible bias's gradient is the model's mean less the data's
 	}
 	oracle.Close(t, "the heavier mode's probability", p[255], 0.72, 0.02)
-	oracle.Close(t, "its share under plain Gibbs", shareOn(trainers.Persistent), 0, 0.01)
+	oracle.Close(t, "its share under plain Gibbs, whose chains stay at the data", shareOn(trainers.Persistent), 0.5, 0.01)
 	oracle.Close(t, "its share under tempering", shareOn(trainers.Tempering), p[255], 0.04)
 	if m := rbm.Training[1].Metrics; !(m["least_swap_rate"] > 0.05 && m["swap_rate"] < 1) {
 		t.Errorf("the metrics are %v", m)

@@ -4,14 +4,11 @@ import (
 	"cmp"
 	"context"
 	"encoding/binary"
-	"hash"
+	"hash/crc32"
 	"math"
 	"slices"
 
-	"gorgonia.org/gorgonia"
-
 	"github.com/deepbelief/deepbelief/dataset"
-	"github.com/deepbelief/deepbelief/graph"
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/ops"
@@ -19,43 +16,56 @@ import (
 
 // DefaultTopics returns settings that suit that many documents.
 func DefaultTopics(documents int) SparseCD {
-	return SparseCD{Hidden: 50, Steps: 1, Schedule: Schedule{
+	schedule := Schedule{
 		Epochs: max(10, 2000/((max(documents, 1)+99)/100)), Batch: 100, Solver: WithAdam, Rate: 0.004, Decay: 1, Momentum: 0.9,
-	}}
+	}
+	return SparseCD{Hidden: 50, CD: CD{Schedule: schedule, Method: Contrastive, Steps: 1, SparsityCost: 1}}
 }
 
 // Topics trains a replicated softmax. After an error in training it returns the model so far as well.
 func (t *Trainer) Topics(ctx context.Context, data *dataset.Documents, c SparseCD) (*models.Topics, error) {
-	if err := cmp.Or(c.Validate(), require(data != nil, "the number of documents", 0, "at least 1")); err != nil {
+	if err := cmp.Or(c.Validate(), Require(data != nil, "the number of documents", 0, "at least 1")); err != nil {
 		return nil, err
 	}
-	model, err := models.NewTopics(data.Vocabulary, c.Hidden, t.seedFor(forWeights))
+	model, err := models.NewTopics(data.Vocabulary, c.Hidden, t.WeightSeed())
 	if err == nil {
 		err = model.Check(data.Counts)
 	}
 	if err != nil {
 		return nil, err
 	}
-	s, err := t.newStage("topics", c, model, documents{data})
-	if err != nil {
-		return nil, err
+	return model, t.Run(ctx, model, documents{data}, topicContrast{c, model, data.Counts})
+}
+
+// topicContrast starts a topic model as the unigram of its training documents, and measures its perplexity.
+type topicContrast struct {
+	SparseCD
+	model     *models.Topics
+	documents [][]dataset.Count
+}
+
+func (topicContrast) Name() string { return "topics" }
+
+func (c topicContrast) Prepare(s *Stage) error {
+	fitUnigram(c.model, pick(c.documents, s.TrainingCases()))
+	samples := map[string][][]dataset.Count{"": pick(c.documents, s.Sample(monitoredRows))}
+	if len(s.HeldOutCases()) > 0 {
+		samples[ValidationPrefix] = pick(c.documents, s.HeldOutCases())
 	}
-	fitUnigram(model, pick(data.Counts, s.train))
-	s.learn(func(b *graph.Builder, in gorgonia.Nodes) { c.learn(model.RBM.Layer(b).Replicate(in[0]), in[0]) })
-	samples := map[string][][]dataset.Count{"": pick(data.Counts, s.sample(monitoredRows))}
-	if len(s.held) > 0 {
-		samples[validationPrefix] = pick(data.Counts, s.held)
-	}
-	s.measure = func() (metrics Metrics, err error) {
-		metrics = Metrics{}
+	s.Measure = func() (Metrics, error) {
+		metrics := Metrics{}
 		for prefix, sample := range samples {
-			if metrics[prefix+"perplexity"], _, err = model.Perplexity(sample, 1); err != nil {
+			perplexity, _, err := c.model.Perplexity(sample, 1)
+			if err != nil {
 				return nil, err
 			}
+			metrics[prefix+"perplexity"] = perplexity
 		}
 		return metrics, nil
 	}
-	return model, s.run(ctx)
+	err := c.CD.Prepare(s)
+	s.Check = nil // the documents were checked while they were sparse
+	return err
 }
 
 // fitUnigram counts each word once more than it occurs, and starts the RBM as that unigram.
@@ -75,20 +85,23 @@ func fitUnigram(model *models.Topics, documents [][]dataset.Count) {
 // documents is a source that stays sparse. Only a batch is dense.
 type documents struct{ *dataset.Documents }
 
-func (d documents) len() int { return len(d.Counts) }
+func (d documents) Len() int       { return len(d.Counts) }
+func (d documents) Blanks() Blanks { return Blanks{} }
 
-func (d documents) take(_ *ops.Engine, rows []int, room cases) cases {
-	if room == nil {
-		room = cases{dense.New(len(rows), len(d.Vocabulary))}
+func (d documents) Read(_ *ops.Engine, cases []int, batch *Batch) error {
+	if batch.Rows == nil {
+		batch.Rows = dense.New(len(cases), len(d.Vocabulary))
 	}
-	for r, document := range rows {
-		models.Spread(dense.Row(dense.View(room[0]), r), d.Counts[document])
+	for r, document := range cases {
+		models.Spread(dense.Row(dense.View(batch.Rows), r), d.Counts[document])
 	}
-	return room
+	return nil
 }
 
-func (d documents) digest(h hash.Hash) {
+func (d documents) Checksum() (uint32, error) {
+	h := crc32.NewIEEE()
 	for _, counts := range d.Counts {
 		_ = binary.Write(h, binary.LittleEndian, append(slices.Clip(counts), dataset.Count{Word: -1})) // a hash takes anything
 	}
+	return h.Sum32(), nil
 }

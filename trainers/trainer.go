@@ -3,7 +3,6 @@ package trainers
 import (
 	"cmp"
 	"math/rand/v2"
-	"time"
 
 	"gorgonia.org/gorgonia"
 
@@ -26,48 +25,38 @@ type Trainer struct {
 	// NewSolver, if set, makes the solver for each group of parameters, in place of the
 	// schedule's. Unless it is [Tunable], its own rate holds and the schedule's is ignored.
 	NewSolver func() gorgonia.Solver
-	// OnStep and OnEpoch, if set, are called after each step and each epoch. Only OnEpoch may change the model.
+	// OnStep and OnEpoch, if set, watch each step and each epoch. Only OnEpoch may change the model.
 	OnStep  func(Progress)
 	OnEpoch func(Report)
+	// Hooks are called after those, in order. They can fail, or end a stage early.
+	Hooks []Hook
 
-	stages  int // begun so far
-	journal *journal
+	stages   int // begun so far
+	journal  *journal
+	previous *handover
 }
 
 // Validate reports the first setting that is out of range.
 func (t *Trainer) Validate() error {
 	_, err := t.Engine()
-	return cmp.Or(err, require(t.Validation >= 0 && t.Validation < 1, "validation", t.Validation, "a fraction from 0 to below 1"))
+	return cmp.Or(err, Require(t.Validation >= 0 && t.Validation < 1, "validation", t.Validation, "a fraction from 0 to below 1"))
 }
 
 // Engine returns an engine like the one that a stage trains on.
 func (t *Trainer) Engine() (*ops.Engine, error) {
-	return ops.NewEngine(ops.Config{Threads: t.Threads, Precision: cmp.Or(t.Precision, ops.Fastest)})
+	return ops.NewEngine(ops.Config{Threads: t.Threads, Precision: t.precision()})
 }
 
-// Progress says how far a stage has come.
-type Progress struct {
-	Stage         string
-	Epoch, Epochs int // Epoch counts from 1
-	Step, Steps   int // steps of the whole stage, done and in all
+// precision leaves a run that was free to choose in the precision that it began in, on any CPU and in any release.
+func (t *Trainer) precision() ops.Precision {
+	if t.Precision != "" && t.Precision != ops.Fastest {
+		return t.Precision
+	}
+	return cmp.Or(t.journal.precision(), ops.Fastest)
 }
 
-// Report describes a finished epoch.
-type Report struct {
-	Progress
-	// Duration is the time spent on the epoch's steps.
-	Duration time.Duration
-	// Metrics are measured on a fixed sample of up to 1,000 training rows. Those whose names
-	// begin with "validation_" are measured on the held-out rows.
-	Metrics Metrics
-	// Last marks the stage's last epoch, which early stopping may bring forward.
-	Last bool
-	// Restored marks an epoch that was read from a checkpoint. The model is not in that epoch's state.
-	Restored bool `json:"-"`
-}
-
-// Metrics are figures by name, such as "reconstruction_error".
-type Metrics map[string]float64
+// WeightSeed returns a seed for the first weights of a model that the next stage will train.
+func (t *Trainer) WeightSeed() uint64 { return t.seedFor(forWeights) }
 
 // purpose separates the random numbers of one stage.
 type purpose uint64

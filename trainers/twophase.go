@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pkg/errors"
 	"gorgonia.org/gorgonia"
 
 	"github.com/deepbelief/deepbelief/graph"
@@ -44,7 +45,7 @@ func DefaultTwoPhase(rows int) TwoPhase {
 // Validate reports the first setting that is out of range.
 func (p TwoPhase) Validate() error {
 	return cmp.Or(p.Schedule.Validate(), models.CheckTemperatures(p.Temperatures),
-		require(p.Replicas >= 1 && p.Replicas <= MaxChains, "replicas", p.Replicas, "from 1 to 100,000"),
+		Require(p.Replicas >= 1 && p.Replicas <= MaxChains, "replicas", p.Replicas, "from 1 to 100,000"),
 		weight("balance", p.Balance), belowOne("on to off", p.OnToOff), belowOne("off to on", p.OffToOn))
 }
 
@@ -59,12 +60,33 @@ func (t *Trainer) Boltzmann(ctx context.Context, m *models.Boltzmann, data Data,
 	if err != nil {
 		return err
 	}
-	s, err := t.newStage("two-phase", p, m, cases{rows})
+	weights, err := data.weightColumn(rows.Shape()[0])
 	if err != nil {
 		return err
 	}
-	s.learn(func(b *graph.Builder, in gorgonia.Nodes) {
-		visible := b.Keep(b.Ops.Repeat(in[0], (p.Replicas+in[0].Shape()[0]-1)/in[0].Shape()[0]))
+	source, err := InMemory(Batch{Rows: rows, Weights: weights})
+	if err != nil {
+		return err
+	}
+	return t.Run(ctx, m, source, p)
+}
+
+// Name implements Algorithm.
+func (TwoPhase) Name() string { return "two-phase" }
+
+// Prepare implements Algorithm, for a *models.Boltzmann.
+func (p TwoPhase) Prepare(s *Stage) error {
+	m, ok := s.Model.(*models.Boltzmann)
+	if !ok {
+		return errors.Errorf("two-phase learning trains a general Boltzmann machine, and not a %T", s.Model)
+	}
+	s.Check = func(batch Batch) error {
+		_, err := m.CheckStates(batch.Rows, m.Visible, true)
+		return err
+	}
+	s.Learn(func(b *graph.Builder, in Inputs) {
+		rows := in.Rows.Shape()[0]
+		visible := b.Keep(b.Ops.Repeat(in.Rows, (p.Replicas+rows-1)/rows))
 		known := m.WithHidden(b, b.Keep(b.Ops.Corrupt(visible, m.Off(), p.OnToOff, p.OffToOn, b.Random)))
 		clamped, free, network := p.settle(b, m, known), p.settle(b, m, release(b, m, known)), m.Layer(b)
 		gradient := network
@@ -80,10 +102,7 @@ func (t *Trainer) Boltzmann(ctx context.Context, m *models.Boltzmann, data Data,
 		b.Learn(network.Weights, gradient.Weights)
 		b.Learn(network.Bias, gradient.Bias)
 	})
-	if err := s.monitorRecall(m, p); err != nil {
-		return err
-	}
-	return s.run(ctx)
+	return s.Monitor(p.recallMonitor(m))
 }
 
 // balanced adds Balance times each hidden unit's distance from the middle of its two states.
@@ -113,21 +132,26 @@ func blankOut(b *graph.Builder, m *models.Boltzmann, known *gorgonia.Node, freed
 	return b.Keep(b.Ops.AddRow(known, b.Parameter("mask", mask), nil, 1))
 }
 
-// monitorRecall measures the share of freed units that one settling gets wrong: the outputs, or else every third unit.
-func (s *stage) monitorRecall(m *models.Boltzmann, p TwoPhase) error {
+// recallMonitor measures the share of freed units that one settling gets wrong: the outputs, or else every third unit.
+func (p TwoPhase) recallMonitor(m *models.Boltzmann) Monitor {
 	freed := func(unit int) bool { return slices.Contains(m.Outputs, unit) || len(m.Outputs) == 0 && unit%3 == 0 }
-	return s.monitor(func(b *graph.Builder, in gorgonia.Nodes, _ bool) gorgonia.Nodes {
-		state := p.settle(b, m, blankOut(b, m, m.WithHidden(b, in[0]), freed))
-		return gorgonia.Nodes{b.Keep(b.Ops.Columns(state, units.Span{To: m.Visible}))}
-	}, func(in, out cases, _ bool) Metrics {
+	build := func(b *graph.Builder, in Inputs, _ bool) Outputs {
+		state := p.settle(b, m, blankOut(b, m, m.WithHidden(b, in.Rows), freed))
+		return Outputs{"given": in.Rows, "recalled": b.Keep(b.Ops.Columns(state, units.Span{To: m.Visible}))}
+	}
+	summarise := func(results Results, _ bool) Metrics {
 		var wrong, asked float64
-		for i, x := range in[0].Float32s() {
-			if freed(i%m.Visible) && !dense.IsBlank(x) {
-				if asked++; out[0].Float32s()[i] != x {
-					wrong++
-				}
+		recalled := results["recalled"].Float32s()
+		for i, given := range results["given"].Float32s() {
+			if !freed(i%m.Visible) || dense.IsBlank(given) {
+				continue
+			}
+			asked++
+			if recalled[i] != given {
+				wrong++
 			}
 		}
 		return Metrics{"unit_error_rate": wrong / max(asked, 1)}
-	})
+	}
+	return Monitor{Build: build, Summarise: summarise}
 }

@@ -5,9 +5,10 @@ import (
 	"context"
 	"slices"
 
-	"gorgonia.org/gorgonia"
+	"github.com/pkg/errors"
 
 	"github.com/deepbelief/deepbelief/graph"
+	"github.com/deepbelief/deepbelief/layers"
 	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/ops"
 )
@@ -59,9 +60,9 @@ func DefaultUpDownFor(method Method, g Greedy) UpDown {
 func (u UpDown) Validate() error {
 	return cmp.Or(
 		u.Schedule.Validate(),
-		require(len(u.Steps) > 0 && slices.Min(u.Steps) >= 1 && slices.Max(u.Steps) <= MaxSteps,
+		Require(len(u.Steps) > 0 && slices.Min(u.Steps) >= 1 && slices.Max(u.Steps) <= MaxSteps,
 			"steps", u.Steps, "a list of numbers from 1 to 1,000"),
-		require(u.Method == Contrastive || u.Method == Persistent, "method", u.Method, "cd or pcd"),
+		Require(u.Method == Contrastive || u.Method == Persistent, "method", u.Method, "cd or pcd"),
 		weight("discriminative weight", u.DiscriminativeWeight),
 		positive("directed rate", u.DirectedRate))
 }
@@ -72,71 +73,101 @@ func (t *Trainer) UpDown(ctx context.Context, dbn *models.DBN, data Data, u UpDo
 	if err := cmp.Or(u.Validate(), dbn.Validate()); err != nil {
 		return err
 	}
-	checked, err := data.check(dbn.Inputs(), dbn.Top.Classes)
+	source, err := data.Source(dbn.Inputs(), dbn.Top.Classes)
 	if err != nil {
 		return err
 	}
-	s, err := t.newStage("up-down", u, dbn, checked)
-	if err != nil {
-		return err
+	return t.Run(ctx, dbn, source, u)
+}
+
+// Name implements Algorithm.
+func (UpDown) Name() string { return "up-down" }
+
+// Prepare implements Algorithm, for a *models.DBN.
+func (u UpDown) Prepare(s *Stage) error {
+	dbn, ok := s.Model.(*models.DBN)
+	if !ok {
+		return errors.Errorf("up-down trains a deep belief net, and not a %T", s.Model)
 	}
-	f := newFeed(dbn, checked)
-	var chains *chains
+	f := feed{dbn}
+	s.Check = f.check
+	var persistent *chains
+	var negative negativePhase = fromData{}
 	if u.Method == Persistent {
-		if chains, err = s.newChains(dbn.Top, chainsFor(u.Batch, len(s.train)), 1); err != nil {
-			return err
-		}
-	}
-	// Only one graph is kept at a time, because a long chain's buffers are large.
-	var program *graph.Program
-	var built int
-	programFor := func(steps int) *graph.Program {
-		if steps != built {
-			built, program = steps, s.learner(func(b *graph.Builder, in gorgonia.Nodes) {
-				u.learn(b, f, in, steps, chains)
-			})
-		}
-		return program
-	}
-	memorySolver, directedSolver, inMemory := s.newSolver(), s.newSolver(), len(dbn.Top.Parameters())
-	s.step = func(batch cases, p Progress, tuning Tuning) error {
-		gradients, err := gradientsAt(programFor(u.Steps[p.Step*len(u.Steps)/p.Steps]), batch, p)
+		var err error
+		persistent, err = newChains(s, dbn.Top.Visible, dbn.Top.Hidden, s.usualChains(), 1, 0)
 		if err != nil {
 			return err
 		}
-		directed := tuning
-		directed.Rate *= u.DirectedRate
-		return cmp.Or(descend(memorySolver, tuning, gradients[:inMemory]), descend(directedSolver, directed, gradients[inMemory:]))
+		negative = persistent
 	}
-	if err := s.monitorTop(f, chains); err != nil {
-		return err
+	memorySolver, directedSolver := s.NewSolver(), s.NewSolver()
+	inMemory := len(dbn.Top.Parameters())
+	// Only one graph is kept at a time, because a long chain's buffers are large.
+	var program *Program
+	var builtFor int
+	s.Step = func(step Step) error {
+		if steps := u.stepsAt(step.Progress); steps != builtFor {
+			builtFor = steps
+			program = s.Learner(func(b *graph.Builder, in Inputs) { u.learn(b, f, in, steps, persistent) })
+		}
+		gradients, err := program.Gradients(step)
+		if err != nil {
+			return err
+		}
+		if err := memorySolver.Descend(step.Tuning, gradients[:inMemory]); err != nil {
+			return err
+		}
+		step.Tuning.Rate *= u.DirectedRate
+		return directedSolver.Descend(step.Tuning, gradients[inMemory:])
 	}
-	return s.run(ctx)
+	return s.monitorMachine(func(b *graph.Builder, in Inputs) Outputs {
+		outputs := f.observe(b, in, len(s.HeldOutCases()) > 0)
+		if !f.isShallow() {
+			// A stage that changes the features must be judged on the data, or collapsed features would look best.
+			memory := dbn.Top.Memory(b)
+			restored := dbn.Down(b).Mean(memory.Features(memory.VisibleMean(outputs[HiddenOutput])))
+			outputs["reconstruction_error"] = b.Keep(b.Ops.SquaredError(f.data(b, in), restored))
+		}
+		return outputs
+	}, dbn.Top.Hidden, negative)
+}
+
+// stepsAt is the number of Gibbs steps at that point of the stage. A stream takes the last.
+func (u UpDown) stepsAt(p Progress) int {
+	if p.Steps == 0 {
+		return u.Steps[len(u.Steps)-1]
+	}
+	return u.Steps[p.Step*len(u.Steps)/p.Steps]
+}
+
+// wander is the paper's negative phase, in which the labels stay probabilities.
+func wander(memory layers.Memory, state layers.State, steps int) ops.Phase {
+	for range steps {
+		next := memory.Step(state.Hidden.Sample())
+		state = memory.Infer(memory.Join(memory.Features(next.Visible), memory.Labels(next.VisibleMean)))
+	}
+	return state.Phase()
 }
 
 // learn adds one step to the graph, declaring the memory's gradients first. Every prediction
 // is made with the old weights, because nothing is updated until the run ends.
-func (u UpDown) learn(b *graph.Builder, f feed, in gorgonia.Nodes, steps int, chains *chains) {
+func (u UpDown) learn(b *graph.Builder, f feed, in Inputs, steps int, persistent *chains) {
 	up, memory, down := f.stack.Up(b), f.stack.Top.Memory(b), f.stack.Down(b)
 	depth := len(up)
 
 	// Wake: recognise the data, from the bottom up.
 	wake := up.Sample(f.data(b, in))
-	positive := ops.Phase{Visible: f.top(b, wake[depth], in)}
-	positive.Hidden = memory.HiddenMean(positive.Visible)
+	positive := f.positive(b, in, f.top(b, wake[depth], in))
 
-	// Let the memory wander. In the paper its labels stay probabilities.
-	negative := positive
-	if chains != nil {
-		negative = chains.advance(memory.RBM, memory, steps)
-		steps = 0
+	var negative ops.Phase
+	if persistent != nil {
+		persistent.steps = steps
+		negative, _ = persistent.add(positive, in)
+	} else {
+		negative = wander(memory, positive.State, steps)
 	}
-	for range steps {
-		mean := memory.VisibleMean(memory.SampleHidden(negative.Hidden))
-		negative.Visible = memory.Join(memory.Features(memory.SampleVisible(mean)), memory.Labels(mean))
-		negative.Hidden = memory.HiddenMean(negative.Visible)
-	}
-	memory.LearnFrom(hybrid(memory, positive, negative, 1, u.DiscriminativeWeight)...)
+	memory.LearnFrom(hybrid(positive.State.Phase(), negative, positive.Guess, 1, u.DiscriminativeWeight)...)
 	if depth == 0 {
 		return
 	}

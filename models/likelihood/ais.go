@@ -15,7 +15,6 @@ import (
 
 	"github.com/deepbelief/deepbelief/graph"
 	"github.com/deepbelief/deepbelief/internal/dense"
-	"github.com/deepbelief/deepbelief/layers"
 	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/units"
 )
@@ -23,28 +22,30 @@ import (
 // runsPerRow is the number of reverse runs that start from each row.
 const runsPerRow = 4
 
-// annealer moves chains between an RBM and independent units with the same means.
+// annealer moves chains between a model and independent units with the same means.
 type annealer struct {
-	rbm        *models.RBM
+	machine
 	rows, base *tensor.Dense
 	runs       int
 	seed       uint64
 }
 
-func newAnnealer(ctx context.Context, rbm *models.RBM, rows *tensor.Dense, runs int, seed uint64) (a *annealer, err error) {
-	if runs > models.MaxGenerated/2/max(rbm.Visible.Size(), rbm.Hidden.Size()) {
+func newAnnealer(ctx context.Context, m machine, rows *tensor.Dense, runs int, seed uint64) (*annealer, error) {
+	if runs > models.MaxGenerated/2/max(m.visible.Size(), m.hidden.Size()) {
 		return nil, errors.Errorf("%d AIS runs are too many for a model of this size", runs)
 	}
 	if rows == nil {
-		whole := &models.RBM{Visible: rbm.Visible, Hidden: rbm.Hidden, Weights: rbm.Weights, VisibleBias: rbm.VisibleBias, HiddenBias: rbm.HiddenBias}
-		rows, err = whole.Generate(ctx, models.Generation{Count: runs, Seed: seed})
-	} else {
-		rows, err = models.CheckRows(rows, rbm.Visible)
+		chain, err := models.Equilibrate(ctx, m.model, nil, models.Generation{Count: runs, Steps: 3000, Seed: ^seed})
+		if err != nil {
+			return nil, err
+		}
+		rows = chain.State()
 	}
+	rows, err := models.CheckRows(rows, m.visible)
 	if err != nil {
 		return nil, err
 	}
-	return &annealer{rbm: rbm, rows: rows, base: independent(rbm.Visible, rows), runs: runs, seed: seed}, nil
+	return &annealer{machine: m, rows: rows, base: independent(m.visible, rows), runs: runs, seed: seed}, nil
 }
 
 // independent fits the inputs of independent units to rows. It counts one more row, of the
@@ -68,7 +69,7 @@ func (a *annealer) estimate(ctx context.Context, steps int) (Estimate, error) {
 	if err != nil {
 		return Estimate{}, err
 	}
-	logZ0 := a.rbm.Visible.LogPartition(a.base.Float32s()) + a.rbm.Hidden.LogPartition(make([]float32, a.rbm.Hidden.Size()))
+	logZ0 := a.visible.LogPartition(a.base.Float32s()) + a.hidden.LogPartition(make([]float32, a.hidden.Size()))
 	forward, reverse := gains[:a.runs], gains[a.runs:]
 	e := Estimate{Method: AIS, Temperatures: steps, LogZ: logZ0 + logMeanExp(forward)}
 
@@ -101,44 +102,30 @@ func (a *annealer) anneal(ctx context.Context, steps int) ([]float64, error) {
 	if err != nil {
 		return nil, err
 	}
-	program, err := graph.NewFrozenProgram(a.seed, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
-		v, t := b.Parameter("state", state), layers.Tempered{RBM: a.rbm.Layer(b), Beta: in[1], Base: b.Parameter("base", a.base)}
-		path := t.Path(v)
-		b.Carry(v, t.SampleVisible(t.VisibleMean(t.SampleHidden(t.HiddenMeanOf(path.Input)))))
-		return gorgonia.Nodes{b.Keep(b.Ops.Gain(path, in[0], in[1]))}
-	})
+	chain, err := models.NewChain(a.model, state, models.Gibbs{Seed: a.seed})
 	if err != nil {
 		return nil, err
 	}
-	from, to, gains := dense.New(2*a.runs, 1), dense.New(2*a.runs, 1), make([]float64, 2*a.runs)
-	setBetas := func(betas *tensor.Dense, k int) {
-		rising, falling := beta(k, steps), beta(steps-k, steps)
-		for r := range a.runs {
-			betas.Float32s()[r], betas.Float32s()[a.runs+r] = rising, falling
-		}
+	betas := make([]float32, steps+1)
+	for k := range betas {
+		betas[k] = beta(k, steps)
 	}
-	for k := 0; k < steps && ctx.Err() == nil; k++ {
-		setBetas(from, k)
-		setBetas(to, k+1)
-		out, err := program.Run(from, to)
-		if err != nil {
-			return nil, err
+	return chain.Anneal(ctx, models.Route{Base: a.base, Steps: steps, Beta: func(step, run int) float32 {
+		if run < a.runs {
+			return betas[step]
 		}
-		floats.Add(gains, out[0].Float64s())
-	}
-	return gains, errors.WithStack(ctx.Err())
+		return betas[steps-step]
+	}})
 }
 
 // start returns exact samples of the base, and then rows of the data.
 func (a *annealer) start() (*tensor.Dense, error) {
-	side, data := a.rbm.Visible, dense.View(a.rows)
+	side, data := a.visible, dense.View(a.rows)
 	state, random := dense.New(2*a.runs, data.Cols), rand.New(rand.NewPCG(a.seed, 0))
 	m, noise := dense.View(state), units.NewNoise(^a.seed, 0, 0)
 	var chosen int
 	for r := range a.runs {
-		row := dense.Row(m, r)
-		side.Mean(row, a.base.Float32s())
-		side.Sample(row, row, noise.Skip(r*m.Cols))
+		side.Draw(dense.Row(m, r), a.base.Float32s(), noise.Skip(r*m.Cols))
 		if r%runsPerRow == 0 {
 			chosen = random.IntN(data.Rows)
 		}

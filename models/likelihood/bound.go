@@ -37,7 +37,7 @@ func Bound(ctx context.Context, dbn *models.DBN, rows *tensor.Dense, samples int
 		return nil, err
 	}
 	tops, err := mapRows(s.Seed, func(b *graph.Builder, in gorgonia.Nodes) *gorgonia.Node {
-		return dbn.Top.Memory(b).Infer(dbn.Up(b).Sample(in[0])[len(dbn.Recognition)])
+		return dbn.Top.Memory(b).WithLabel(dbn.Up(b).Sample(in[0])[len(dbn.Recognition)])
 	}, rows)
 	if err != nil {
 		return nil, err

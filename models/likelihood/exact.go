@@ -12,7 +12,6 @@ import (
 
 	"github.com/deepbelief/deepbelief/graph"
 	"github.com/deepbelief/deepbelief/internal/dense"
-	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/units"
 )
 
@@ -60,21 +59,29 @@ func States(side units.Side) (*tensor.Dense, error) {
 	return states, nil
 }
 
-// enumerate sums exp(−F) over the visible states.
-func enumerate(ctx context.Context, rbm *models.RBM) (logZ float64, err error) {
-	count, err := countStates(rbm.Visible, 31)
+// enumerate sums exp(−F) over the states of the side that has fewer.
+func (m machine) enumerate(ctx context.Context) (logZ float64, err error) {
+	side, overHidden := m.visible, bits(m.hidden) < bits(m.visible)
+	if overHidden {
+		side = m.hidden
+	}
+	count, err := countStates(side, 31)
 	if err != nil {
 		return 0, err
 	}
 	program, err := graph.NewFrozenProgram(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
-		return gorgonia.Nodes{rbm.Layer(b).FreeEnergy(in[0])}
+		machine := m.model.Machine(b)
+		if overHidden {
+			machine = machine.Transposed()
+		}
+		return gorgonia.Nodes{machine.FreeEnergy(in[0])}
 	})
 	if err != nil {
 		return 0, err
 	}
-	variables, _ := rbm.Visible.Variables()
-	size := max(64, (1<<20)/max(rbm.Hidden.Size(), rbm.Visible.Size(), 256))
-	batch, logZ := dense.New(min(size, count), rbm.Visible.Size()), math.Inf(-1)
+	variables, _ := side.Variables()
+	size := max(64, (1<<20)/max(m.hidden.Size(), m.visible.Size(), 256))
+	batch, logZ := dense.New(min(size, count), side.Size()), math.Inf(-1)
 	for first := 0; first < count && ctx.Err() == nil; first += size {
 		states := dense.Rows(batch, 0, min(size, count-first))
 		fillStates(states, variables, first)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/deepbelief/deepbelief/graph"
 	"github.com/deepbelief/deepbelief/internal/dense"
+	"github.com/deepbelief/deepbelief/layers"
 	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/units"
 )
@@ -66,25 +67,45 @@ type Estimate struct {
 // Agrees reports whether the two directions are within a nat of each other.
 func (e Estimate) Agrees() bool { return math.Abs(e.Reverse-e.LogZ) <= 1 }
 
-// LogZ finds the log of an RBM's partition function. rows are visible states like the model's own,
-// such as its test data: AIS starts from their means, and reverse AIS from the rows themselves. If rows is nil, a
-// Gibbs chain supplies them, and the check is weaker.
-func LogZ(ctx context.Context, rbm *models.RBM, rows *tensor.Dense, s Settings) (Estimate, error) {
-	if err := cmp.Or(s.Validate(), rbm.Validate()); err != nil {
+// machine is a model with the units of its two sides.
+type machine struct {
+	model           models.Bipartite
+	visible, hidden units.Side
+}
+
+func machineOf(model models.Bipartite) (machine, error) {
+	if err := model.Validate(); err != nil {
+		return machine{}, err
+	}
+	visible, hidden, err := models.SidesOf(model)
+	if err != nil {
+		return machine{}, err
+	}
+	if (layers.Machine{Visible: visible}).IsReplicated() {
+		return machine{}, errors.New("multinomial units have a log Z for each number of draws, so the model has no one log Z")
+	}
+	if rbm, ok := model.(*models.RBM); ok {
+		err = checkNormalisable(rbm)
+	}
+	return machine{model: model, visible: visible, hidden: hidden}, err
+}
+
+// LogZ finds the log of the partition function of an RBM, or of any other machine with two sides. rows are
+// visible states like the model's own, such as its test data: AIS starts from their means, and reverse AIS from
+// the rows themselves. If rows is nil, a Gibbs chain supplies them, and the check is weaker.
+func LogZ(ctx context.Context, model models.Bipartite, rows *tensor.Dense, s Settings) (Estimate, error) {
+	if err := s.Validate(); err != nil {
 		return Estimate{}, err
 	}
-	if err := checkNormalisable(rbm); err != nil {
+	m, err := machineOf(model)
+	if err != nil {
 		return Estimate{}, err
 	}
-	smaller := rbm
-	if bits(rbm.Hidden) < bits(rbm.Visible) {
-		smaller = rbm.Transposed()
-	}
-	if s.Method == Exact || s.Method == "" && bits(smaller.Visible) <= 25 {
-		logZ, err := enumerate(ctx, smaller)
+	if s.Method == Exact || s.Method == "" && min(bits(m.visible), bits(m.hidden)) <= 25 {
+		logZ, err := m.enumerate(ctx)
 		return Estimate{LogZ: logZ, Method: Exact, Interval: [2]float64{logZ, logZ}, Reverse: logZ}, err
 	}
-	a, err := newAnnealer(ctx, rbm, rows, cmp.Or(s.Runs, 64), s.Seed)
+	a, err := newAnnealer(ctx, m, rows, cmp.Or(s.Runs, 64), s.Seed)
 	if err != nil {
 		return Estimate{}, err
 	}
