@@ -4,7 +4,6 @@ import (
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
-	"github.com/deepbelief/deepbelief/internal/kernel"
 	"github.com/deepbelief/deepbelief/units"
 )
 
@@ -50,12 +49,12 @@ func (e *Engine) Affine(x *gorgonia.Node, m Map) (*gorgonia.Node, error) {
 	o := &op{name: m.name(), shape: tensor.Shape{rows, cols}, differentiable: []bool{true, true, true}}
 	o.product = &product{engine: e, transposed: m.Transposed, units: m.Units, writer: o}
 	o.run = func(_ value, in []value) {
-		x, weights := in[0], in[1]
+		x, weights := &in[0], in[1]
 		var bias []float32
 		if m.Bias != nil {
 			bias = in[2].Data
 		}
-		o.product.run(x.Matrix, weights.Matrix, bias)
+		o.product.run(x, weights.Matrix, bias)
 	}
 	o.gradient = func(in gorgonia.Nodes, out, grad *gorgonia.Node) (gorgonia.Nodes, error) {
 		given := m
@@ -63,46 +62,6 @@ func (e *Engine) Affine(x *gorgonia.Node, m Map) (*gorgonia.Node, error) {
 		return e.affineGradient(given, in[0], out, grad)
 	}
 	return o.apply(inputs...)
-}
-
-// product is the work of an Affine, to which Optimise may add that of its readers.
-type product struct {
-	engine     *Engine
-	transposed bool
-	units      units.Side   // whose mean is taken, if any
-	writer     *op          // whose result it fills: the Affine, or a Mean that was fused with it
-	packed     kernel.Right // for weights that the engine keeps no copy of
-}
-
-func (p *product) run(x, weights kernel.Matrix, bias []float32) {
-	e, out := p.engine, p.writer.result()
-	logistic, rest := leadingBinary(p.units)
-	finish := kernel.Finish{Bias: bias, Logistic: logistic}
-	if e.worthPacking(weights, p.transposed, x.Rows) {
-		right := e.pack(weights, p.transposed, &p.packed)
-		e.machine.PackLeft(&e.left, x, false)
-		e.machine.Multiply(out.Matrix, &e.left, right, finish)
-	} else {
-		e.machine.MultiplyUnpacked(out.Matrix, x, weights, p.transposed, finish)
-	}
-	if len(rest) > 0 {
-		e.eachRow(out.Rows, out.Cols-logistic, func(_, r int) {
-			input := out.row(r)[logistic:]
-			rest.Mean(input, input)
-		})
-	}
-}
-
-// leadingBinary splits off the units that get their sigmoid as each block leaves the product.
-func leadingBinary(side units.Side) (count int, rest units.Side) {
-	if len(side) == 0 {
-		return 0, nil
-	}
-	first, ok := side[0].(units.Bernoulli)
-	if !ok {
-		return 0, side
-	}
-	return int(first), side[1:]
 }
 
 func (m Map) name() string {

@@ -23,6 +23,7 @@ func (o *op) SymDiff(inputs gorgonia.Nodes, output, grad *gorgonia.Node) (gorgon
 	if o.gradient == nil {
 		return matched, nil
 	}
+	o.differentiated = true
 	grads, err := o.gradient(inputs, output, grad)
 	if err != nil {
 		return nil, errors.Wrapf(err, "gradient of %s", o.name)

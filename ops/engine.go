@@ -21,34 +21,11 @@ type Config struct {
 	Precision Precision
 }
 
-// Precision names the numbers that products take. Weights and sums are float32 in any case.
-type Precision string
-
-const (
-	// Float32 is right for evaluation.
-	Float32 Precision = "f32"
-	// BFloat16 keeps eight significant bits, which is enough for training and exact for binary
-	// states. It is meant for AMX. With AVX512-BF16 it is faster than Float32 only on dense
-	// operands, and elsewhere it is emulated.
-	BFloat16 Precision = "bf16"
-	// Fastest is BFloat16 where that is faster, and otherwise Float32.
-	Fastest Precision = "auto"
-)
-
-func (p Precision) resolved() Precision {
-	if p == Fastest && kernel.Active().FastBFloat16() {
-		return BFloat16
-	}
-	if p == Fastest || p == "" {
-		return Float32
-	}
-	return p
-}
-
 // Engine runs ops: it holds their threads and their packed copies of weights.
 // The graphs built on one Engine must run one at a time. It needs no closing.
 type Engine struct {
 	machine   *kernel.Machine
+	bfloat16  *kernel.Machine // the same threads, with floats rounded
 	precision Precision
 	left      kernel.Left // every product's in turn, so that it stays in the cache
 	packed    map[weightsKey]*packedWeights
@@ -67,19 +44,15 @@ func NewEngine(c Config) (*Engine, error) {
 	if c.Threads == 0 {
 		c.Threads = runtime.GOMAXPROCS(0)
 	}
-	e := &Engine{precision: c.Precision.resolved(), packed: map[weightsKey]*packedWeights{}}
-	switch e.precision {
-	case Float32:
-		e.machine = kernel.NewMachine(c.Threads)
-	case BFloat16:
-		e.machine = kernel.NewBFloat16Machine(c.Threads)
-	default:
-		return nil, errors.Errorf("precision is %q; it must be auto, f32 or bf16", c.Precision)
+	precision, err := c.Precision.resolved()
+	if err != nil {
+		return nil, err
 	}
-	return e, nil
+	machine := kernel.NewMachine(c.Threads)
+	return &Engine{machine: machine, bfloat16: machine.BFloat16(), precision: precision, packed: map[weightsKey]*packedWeights{}}, nil
 }
 
-// Precision is Float32 or BFloat16.
+// Precision is Float32, BFloat16 or Int8.
 func (e *Engine) Precision() Precision { return e.precision }
 
 // Threads is the number of threads.

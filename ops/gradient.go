@@ -88,10 +88,11 @@ func (g *Gradient) Descend(velocity, square []float32, rule Rule) error {
 	}
 	packed := g.engine.tracked(g.parameter)
 	if packed == nil {
-		g.engine.machine.Descend(state, &g.factors.Outer, kernel.Rule(rule), nil, nil)
+		g.engine.machine.Descend(state, &g.factors.Outer, kernel.Rule(rule), kernel.Copies{})
 		return nil
 	}
-	g.engine.machine.Descend(state, &g.factors.Outer, kernel.Rule(rule), packed.up.ifCurrent(), packed.down.ifCurrent())
+	copies := kernel.Copies{Up: packed.up.toUpdate(), Down: packed.down.toUpdate(), Bytes: packed.bytes.toUpdate()}
+	g.engine.machine.Descend(state, &g.factors.Outer, kernel.Rule(rule), copies)
 	packed.justUpdated = true
 	packed.probe = probeOf(packed.source)
 	return nil

@@ -25,9 +25,11 @@ type op struct {
 	differentiable []bool
 
 	// What Optimise may know of an op. At most one is set.
-	product *product   // an Affine
-	meanOf  units.Side // a Mean whose one input is the units' total input
-	factors *factors   // a sum of outer products
+	product  *product   // an Affine
+	meanOf   units.Side // a Mean whose one input is the units' total input
+	factors  *factors   // a sum of outer products
+	sampler  *sampler   // a Sample or a Draw
+	sumsRows bool       // a weighted sum of the rows of its inputs
 	// declares is set on the op that Declare ends in.
 	declares *declaration
 
@@ -41,6 +43,8 @@ type op struct {
 	idle bool
 	// unstored is set if the op runs but leaves its result elsewhere, so that it needs no output.
 	unstored bool
+	// differentiated is set once autodiff has passed through the op.
+	differentiated bool
 	// failure is how run reports an error.
 	failure error
 }

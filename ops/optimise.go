@@ -12,6 +12,7 @@ import (
 // its reader's work as well as its own. A graph.Program calls it when it compiles.
 func Optimise(g *gorgonia.ExprGraph, wanted gorgonia.Nodes) {
 	uses := findUses(g, wanted)
+	var running []*op
 	for _, node := range g.AllNodes() {
 		o := opOf(node)
 		switch {
@@ -22,7 +23,12 @@ func Optimise(g *gorgonia.ExprGraph, wanted gorgonia.Nodes) {
 			for _, fuse := range fusions {
 				fuse(o, uses)
 			}
+			running = append(running, o)
 		}
+	}
+	// A gradient by autodiff has no natural scale, so its graph keeps to floats.
+	if !slices.ContainsFunc(running, func(o *op) bool { return o.differentiated }) {
+		planBytes(running, uses)
 	}
 }
 

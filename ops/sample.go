@@ -4,6 +4,7 @@ import (
 	"gorgonia.org/gorgonia"
 
 	"github.com/pkg/errors"
+	"github.com/deepbelief/deepbelief/internal/kernel"
 	"github.com/deepbelief/deepbelief/units"
 )
 
@@ -55,12 +56,44 @@ func (s *stream) next() units.Noise { return units.NewNoise(s.seed, s.index, s.a
 func (e *Engine) noisy(name string, rows, cols int, random *Random,
 	compute func(out []float32, in []value, r int, noise units.Noise),
 ) *op {
-	stream := random.newStream()
+	return e.noisyFrom(name, rows, cols, random, random.newStream(), compute)
+}
+
+func (e *Engine) noisyFrom(name string, rows, cols int, random *Random, stream *stream,
+	compute func(out []float32, in []value, r int, noise units.Noise),
+) *op {
 	var noise units.Noise
 	o := e.rowwise(name, rows, cols, func(out []float32, in []value, r int) {
 		compute(out, in, r, noise.Skip(random.position(r, cols)))
 	})
 	return o.preceded(func([]value) { noise = stream.next() })
+}
+
+// sampler is the work of a Sample or a Draw, which Optimise may hand to the product before it.
+type sampler struct {
+	units     units.Side
+	fromInput bool // and not from the mean
+	random    *Random
+	stream    *stream
+}
+
+func (e *Engine) sampling(name string, rows, cols int, s *sampler) *op {
+	s.stream = s.random.newStream()
+	o := e.noisyFrom(name, rows, cols, s.random, s.stream, func(out []float32, in []value, r int, noise units.Noise) {
+		if s.fromInput {
+			s.units.Draw(out, in[0].row(r), noise)
+		} else {
+			s.units.Sample(out, in[0].row(r), noise)
+		}
+	})
+	o.sampler = s
+	return o
+}
+
+// advance returns the numbers of this run for rows of that width: where the first row's begin, and how far apart rows are.
+func (s *sampler) advance(width int) (key kernel.Key, position, rowStep uint32) {
+	first, second := s.random.position(0, width), s.random.position(1, width)
+	return kernel.NewKey(s.stream.seed, s.stream.index, s.stream.advance()), uint32(first), uint32(second - first)
 }
 
 // Sample draws a state of the units from the distribution with the given mean. No gradient passes through it.
@@ -75,9 +108,7 @@ func (e *Engine) Sample(mean *gorgonia.Node, side units.Side, random *Random) (*
 	if s.err != nil {
 		return nil, s.err
 	}
-	return e.noisy(s.op, rows, cols, random, func(out []float32, in []value, r int, noise units.Noise) {
-		side.Sample(out, in[0].row(r), noise)
-	}).apply(mean)
+	return e.sampling(s.op, rows, cols, &sampler{units: side, random: random}).apply(mean)
 }
 
 // Binarise samples the discrete units of x, taking it as their mean, and leaves the other units as they are.
@@ -166,9 +197,7 @@ func (e *Engine) Draw(input *gorgonia.Node, side units.Side, temperature float64
 	if s.err != nil {
 		return nil, s.err
 	}
-	return e.noisy(s.op, rows, cols, random, func(out []float32, in []value, r int, noise units.Noise) {
-		side.Draw(out, in[0].row(r), noise)
-	}).apply(input)
+	return e.sampling(s.op, rows, cols, &sampler{units: side, random: random, fromInput: true}).apply(input)
 }
 
 // Bernoulli turns each unit on with probability σ(input/T).

@@ -105,9 +105,32 @@ type outer struct {
 // factors is a sum of outer products that is not yet multiplied out.
 type factors struct {
 	kernel.Outer
+	engine   *Engine
 	products []outer
+	floats   []kernel.Term
+	bytes    []kernel.ByteTerm
 	deferred bool // a Gradient will multiply it out
 	pending  bool // it has not been multiplied out since the last run
+}
+
+// pack collects the factors of a result of that size, which come in pairs. Each pair is bytes if it can be.
+func (f *factors) pack(in []value, size int) {
+	e := f.engine
+	f.floats, f.bytes = f.floats[:0], f.bytes[:0]
+	for i, p := range f.products {
+		x, y := &in[2*i], &in[2*i+1]
+		term := kernel.ByteTerm{X: e.bytesOf(x, kernel.Unit), Y: e.bytesOf(y, kernel.Signed), Scale: p.scale}
+		if term.X != nil && term.Y != nil {
+			f.bytes = append(f.bytes, term)
+		} else {
+			f.floats = append(f.floats, kernel.Term{X: e.floatsOf(x), Y: e.floatsOf(y), Scale: p.scale})
+		}
+	}
+	machine := e.machine
+	if len(f.bytes) == 0 {
+		machine = e.floatMachine(size)
+	}
+	machine.PackOuter(&f.Outer, f.floats, f.bytes...)
 }
 
 func (e *Engine) sumOuters(name string, products ...outer) (*gorgonia.Node, error) {
@@ -124,14 +147,9 @@ func (e *Engine) sumOuters(name string, products ...outer) (*gorgonia.Node, erro
 	if s.err != nil {
 		return nil, s.err
 	}
-	terms := make([]kernel.Term, len(products))
-	o := op{name: name, shape: tensor.Shape{rows, cols}, factors: &factors{products: products}}
+	o := op{name: name, shape: tensor.Shape{rows, cols}, factors: &factors{engine: e, products: products}}
 	o.run = func(out value, in []value) {
-		for i, p := range products {
-			x, y := in[2*i], in[2*i+1]
-			terms[i] = kernel.Term{X: x.Matrix, Y: y.Matrix, Scale: p.scale}
-		}
-		e.machine.PackOuter(&o.factors.Outer, terms...)
+		o.factors.pack(in, rows*cols)
 		o.factors.pending = o.factors.deferred
 		if !o.factors.deferred {
 			e.machine.Expand(out.Matrix, &o.factors.Outer)
@@ -163,12 +181,20 @@ func (e *Engine) sumRows(name string, parts ...scaled) (*gorgonia.Node, error) {
 		return nil, s.err
 	}
 	const strip = 128
-	o := op{name: name, shape: tensor.Shape{cols}}
+	bytes := make([]*kernel.Bytes, len(parts))
+	o := op{name: name, shape: tensor.Shape{cols}, sumsRows: true}
 	o.run = func(out value, in []value) {
-		e.eachRow((cols+strip-1)/strip, rows*strip, func(_, i int) {
+		for j := range parts {
+			bytes[j] = e.bytesOf(&in[j], kernel.Unit)
+		}
+		e.eachRow((cols+strip-1)/strip, rows*strip, func(worker, i int) {
 			sums := out.Data[i*strip : min(cols, (i+1)*strip)]
 			clear(sums)
 			for j, p := range parts {
+				if bytes[j] != nil {
+					e.machine.AddByteRows(worker, sums, bytes[j], i*strip, p.scale)
+					continue
+				}
 				m := in[j].Matrix
 				m.Data, m.Cols = m.Data[i*strip:], len(sums)
 				kernel.AddRows(sums, m, p.scale)

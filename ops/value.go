@@ -15,6 +15,9 @@ import (
 type value struct {
 	kernel.Matrix
 	wide []float64
+	// bytes is set on an input that is read through Engine.bytesOf, which keeps fillsSeen.
+	bytes     *nodeBytes
+	fillsSeen int
 }
 
 func (v value) row(r int) []float32 { return dense.Row(v.Matrix, r) }
@@ -57,6 +60,9 @@ func extent(shape tensor.Shape) (rows, cols int) {
 
 // read points v at the numbers of an input. It checks them against their node, which Gorgonia does not.
 func (v *value) read(input gorgonia.Value, node *gorgonia.Node) error {
+	if v.bytes != nil && v.bytes.alone {
+		return nil
+	}
 	if v.Rows == 0 { // only once, because Node.Shape allocates
 		v.Rows, v.Cols = extent(node.Shape())
 	}

@@ -11,36 +11,54 @@ import (
 
 // packedWeights is a matrix W laid out for the products x·W and x·Wᵀ.
 type packedWeights struct {
-	up, down packing
-	source   []float32
+	up, down packing[kernel.Right]
+	bytes    packing[kernel.ByteWeights]
+	source   []float32 // nil if the weights are not tracked
 	// probe is a sample of the source as it was when the packings were last written.
 	probe probe
 	// learned is set if a Gradient updates the weights, and justUpdated from an update until the next run.
 	learned, justUpdated bool
 }
 
-type packing struct {
-	kernel.Right
+type packing[T any] struct {
+	copy    T
 	current bool
+	used    bool // since the last update
 }
 
-func (p *packing) ifCurrent() *kernel.Right {
+// toUpdate returns the copy if an update should keep it current, which is if products still use it.
+func (p *packing[T]) toUpdate() *T {
+	p.current = p.current && p.used
+	p.used = false
 	if !p.current {
 		return nil
 	}
-	return &p.Right
+	return &p.copy
 }
 
-func (w *packedWeights) direction(transposed bool) *packing {
+// use returns the copy, after calling pack if it is stale.
+func (p *packing[T]) use(pack func(*T)) *T {
+	if !p.current {
+		pack(&p.copy)
+	}
+	p.current = true
+	p.used = true
+	return &p.copy
+}
+
+func (w *packedWeights) direction(transposed bool) *packing[kernel.Right] {
 	if transposed {
 		return &w.down
 	}
 	return &w.up
 }
 
+func (w *packedWeights) anyCurrent() bool { return w.up.current || w.down.current || w.bytes.current }
+
 func (w *packedWeights) outdate() {
 	w.up.current = false
 	w.down.current = false
+	w.bytes.current = false
 }
 
 // weightsKey tells apart two matrices that begin at one address, such as W and its first rows.
@@ -114,28 +132,43 @@ func (e *Engine) BeginRun(unchanged bool) {
 	for _, w := range e.packed {
 		trusted := unchanged || e.holding || w.justUpdated
 		w.justUpdated = false
-		if (w.up.current || w.down.current) && (!trusted || w.probe != probeOf(w.source)) {
+		if w.anyCurrent() && (!trusted || w.probe != probeOf(w.source)) {
 			w.outdate()
 		}
 	}
 }
 
-// pack returns w ready for a product. It uses own for weights that are not tracked.
-func (e *Engine) pack(w kernel.Matrix, transposed bool, own *kernel.Right) *kernel.Right {
+// packedFor returns the copies of w that the engine keeps. For weights that are not tracked, it empties own and returns that.
+func (e *Engine) packedFor(w kernel.Matrix, own *packedWeights) *packedWeights {
 	tracked := e.packed[keyOf(w)]
-	if tracked == nil {
-		e.packings++
-		e.machine.PackRight(own, w, transposed)
-		return own
+	if tracked != nil {
+		return tracked
 	}
-	p := tracked.direction(transposed)
-	if !p.current {
-		e.packings++
-		e.machine.PackRight(&p.Right, w, transposed)
-		p.current = true
-		tracked.probe = probeOf(tracked.source)
+	own.outdate()
+	return own
+}
+
+// packFloats returns w, whose copies are in packed, ready for a product of floats.
+func (e *Engine) packFloats(packed *packedWeights, w kernel.Matrix, transposed bool) *kernel.Right {
+	return packed.direction(transposed).use(func(right *kernel.Right) {
+		e.floatMachine(w.Rows*w.Cols).PackRight(right, w, transposed)
+		e.notePacking(packed)
+	})
+}
+
+// packBytes returns w, whose copies are in packed, ready for a product of bytes.
+func (e *Engine) packBytes(packed *packedWeights, w kernel.Matrix) *kernel.ByteWeights {
+	return packed.bytes.use(func(bytes *kernel.ByteWeights) {
+		e.machine.PackWeights(bytes, w)
+		e.notePacking(packed)
+	})
+}
+
+func (e *Engine) notePacking(packed *packedWeights) {
+	e.packings++
+	if packed.source != nil {
+		packed.probe = probeOf(packed.source)
 	}
-	return &p.Right
 }
 
 // Packings counts the times that the engine has packed a whole matrix of weights. If it
@@ -145,11 +178,7 @@ func (e *Engine) Packings() int { return e.packings }
 // fewRows is the most rows for which a product from the unpacked weights beats packing them for one use.
 const fewRows = 8
 
-// worthPacking reports whether a product of that many rows should use a packed copy of w.
-func (e *Engine) worthPacking(w kernel.Matrix, transposed bool, rows int) bool {
-	if rows > fewRows || e.precision != Float32 {
-		return true
-	}
-	tracked := e.packed[keyOf(w)]
-	return tracked != nil && (e.holding || tracked.learned || tracked.direction(transposed).current)
+// worthPacking reports whether a product of that many rows should use a packed copy of its weights.
+func (e *Engine) worthPacking(w *packedWeights, transposed bool, rows int) bool {
+	return rows > fewRows || w.source != nil && (e.holding || w.learned || w.direction(transposed).current)
 }

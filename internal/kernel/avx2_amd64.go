@@ -30,6 +30,16 @@ var avx2Tier = Tier{
 	thresholdFloats: thresholdFloatsAVX2,
 	uniform:         uniformAVX2,
 	bernoulli:       bernoulliAVX2,
+	listQuads:       listQuadsAVX2,
+	quantise:        quantiseAVX2,
+	logisticBytes:   logisticBytesAVX2,
+	drawBytes:       drawBytesAVX2,
+	widen:           widenAVX2,
+	addByteRows:     addByteRowsAVX2,
+	interleave:      interleaveAVX2,
+	packWeights:     packWeightsAVX2,
+	denseBytes:      denseBytesAVX2,
+	listedBytes:     listedBytesAVX2,
 	units:           &avx2Units,
 }
 
@@ -107,3 +117,33 @@ func uniformAVX2(dst []float32, position, key0, key1 uint32)
 
 //go:noescape
 func bernoulliAVX2(dst, p []float32, position, key0, key1 uint32)
+
+//go:noescape
+func listQuadsAVX2(offsets, starts []uint32, a []uint8, tiles, stride int)
+
+//go:noescape
+func quantiseAVX2(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func logisticBytesAVX2(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func drawBytesAVX2(dst []uint8, src []float32, rows, cols, dstStride, srcStride int, rowStep, position, key0, key1 uint32)
+
+//go:noescape
+func widenAVX2(dst []float32, src []uint8, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func addByteRowsAVX2(dst []float32, src []uint8, rows, stride int, s float32)
+
+//go:noescape
+func interleaveAVX2(dst, src []uint8, quads, stride int, negate uint32)
+
+//go:noescape
+func packWeightsAVX2(up, down []int8, src []float32, extremes []uint32, quads int, factor float32)
+
+//go:noescape
+func denseBytesAVX2(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, scale float32)
+
+//go:noescape
+func listedBytesAVX2(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, scale float32)

@@ -30,6 +30,16 @@ var avx512Tier = Tier{
 	thresholdFloats: thresholdFloatsAVX512,
 	uniform:         uniformAVX512,
 	bernoulli:       bernoulliAVX512,
+	listQuads:       listQuadsAVX512,
+	quantise:        quantiseAVX512,
+	logisticBytes:   logisticBytesAVX512,
+	drawBytes:       drawBytesAVX512,
+	widen:           widenAVX512,
+	addByteRows:     addByteRowsAVX512,
+	interleave:      interleaveAVX512,
+	packWeights:     packWeightsAVX512,
+	denseBytes:      denseBytesAVX512,
+	listedBytes:     listedBytesAVX512,
 	units:           &avx512Units,
 }
 
@@ -107,3 +117,33 @@ func uniformAVX512(dst []float32, position, key0, key1 uint32)
 
 //go:noescape
 func bernoulliAVX512(dst, p []float32, position, key0, key1 uint32)
+
+//go:noescape
+func listQuadsAVX512(offsets, starts []uint32, a []uint8, tiles, stride int)
+
+//go:noescape
+func quantiseAVX512(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func logisticBytesAVX512(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func drawBytesAVX512(dst []uint8, src []float32, rows, cols, dstStride, srcStride int, rowStep, position, key0, key1 uint32)
+
+//go:noescape
+func widenAVX512(dst []float32, src []uint8, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func addByteRowsAVX512(dst []float32, src []uint8, rows, stride int, s float32)
+
+//go:noescape
+func interleaveAVX512(dst, src []uint8, quads, stride int, negate uint32)
+
+//go:noescape
+func packWeightsAVX512(up, down []int8, src []float32, extremes []uint32, quads int, factor float32)
+
+//go:noescape
+func denseBytesAVX512(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, scale float32)
+
+//go:noescape
+func listedBytesAVX512(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, scale float32)

@@ -54,7 +54,7 @@ func benchmarkStep(b *testing.B, m *Machine, visible, hidden, batch int) {
 	pass := func(dst, src Matrix, weights *Right, bias []float32) func() {
 		return func() {
 			m.PackLeft(&a, src, false)
-			m.Multiply(dst, &a, weights, Finish{bias, dst.Cols})
+			m.Multiply(dst, &a, weights, Finish{Bias: bias, Logistic: dst.Cols})
 		}
 	}
 	mean := 1 / float32(batch)
@@ -63,9 +63,9 @@ func benchmarkStep(b *testing.B, m *Machine, visible, hidden, batch int) {
 		func() { NewKey(1, 2, 3).Bernoulli(states.Data, h0.Data, 0) },
 		pass(v1, states, &down, nil),
 		pass(h1, v1, &up, hiddenBias),
-		func() { m.PackOuter(&o, Term{v0, h0, -mean}, Term{v1, h1, mean}) },
+		func() { m.PackOuter(&o, []Term{{v0, h0, -mean}, {v1, h1, mean}}) },
 		func() {
-			m.Descend(State{W: w.Data, Velocity: velocity.Data}, &o, Rule{Rate: 1e-9, Momentum: 0.9}, &up, &down)
+			m.Descend(State{W: w.Data, Velocity: velocity.Data}, &o, Rule{Rate: 1e-9, Momentum: 0.9}, Copies{Up: &up, Down: &down})
 		})
 }
 
@@ -84,7 +84,7 @@ func BenchmarkSparsity(b *testing.B) {
 					m.PackRight(&up, w, false)
 					parts = append(parts,
 						func() { m.PackLeft(&a, x, false); m.Multiply(y, &a, &up, Finish{}) },
-						func() { m.PackOuter(&o, Term{x, y, 1}); m.Expand(w, &o) })
+						func() { m.PackOuter(&o, []Term{{x, y, 1}}); m.Expand(w, &o) })
 				}
 				fastest(b, []string{"product-dense", "outer-dense", "product-sparse", "outer-sparse"}, parts...)
 			})

@@ -39,48 +39,72 @@ func (t *Tier) apply(r Rule, s State, from int, grad, out []float32, rows, cols,
 		scale, r.Rate, 1-r.Momentum, 1-r.Memory, r.Epsilon, r.Decay)
 }
 
+// Copies is the packed forms of some weights. Any may be nil.
+type Copies struct {
+	// Up and Down hold PackRight of the weights and of their transpose, in either precision.
+	Up, Down *Right
+	Bytes    *ByteWeights
+}
+
 // Descend applies the rule with the gradient o, in one pass over the weights and with the same
-// bits as Expand followed by the function Descend. up and down, unless nil, hold PackRight of the
-// weights and of their transpose, and are kept up to date.
-func (m *Machine) Descend(state State, o *Outer, r Rule, up, down *Right) {
+// bits as Expand followed by the function Descend. It keeps the copies up to date.
+func (m *Machine) Descend(state State, o *Outer, r Rule, c Copies) {
 	state.mustHold(o.rows * o.cols)
-	up.mustBe(o.rows, o.cols, m.paired)
-	down.mustBe(o.cols, o.rows, m.paired)
+	c.Up.mustBe(o.rows, o.cols)
+	c.Down.mustBe(o.cols, o.rows)
+	require(c.Bytes == nil || c.Bytes.rows == o.rows && c.Bytes.cols == o.cols, "bytes were packed for another shape")
+	m.forgetExtremes()
 	m.eachBlock(o, func(s *scratch, i, j int) {
-		from, ahead := (i*o.cols+j)*block, s.ahead[:0]
+		from := (i*o.cols + j) * block
 		fresh := Matrix{s.staged, extent(o.rows, i), extent(o.cols, j), block}
+		ahead := c.appendRows(s.ahead[:0], fresh, i, j)
 		for _, data := range [...][]float32{state.W, state.Velocity, state.Square} {
 			if data != nil {
 				ahead = appendRows(ahead, data[from:], fresh.Rows, o.cols)
 			}
 		}
-		if up != nil {
-			ahead = appendRows(ahead, up.block(i, j), up.height(fresh.Rows), block)
-		}
-		if down != nil {
-			ahead = appendRows(ahead, down.block(j, i), down.height(fresh.Cols), block)
-		}
-		if up != nil && !m.paired {
-			fresh.Data = up.block(i, j)
+		if c.Up != nil && !c.Up.paired {
+			fresh.Data = c.Up.block(i, j)
 		} else if fresh.Rows*fresh.Cols < block*block {
-			clear(fresh.Data) // the padding of down comes from here
+			clear(fresh.Data) // the padding of the copies comes from here
 		}
 		scale := m.sumTerms(s, o, i, j, ahead)
 		m.tier.apply(r, state, from, s.sums, fresh.Data, fresh.Rows, fresh.Cols, o.cols, scale)
-		m.repack(s, fresh, up, down, i, j)
+		m.repack(s, fresh, c, i, j)
 	})
+	if c.Bytes != nil {
+		m.settleBound(c.Bytes, Dense(state.W, o.rows, o.cols))
+	}
 }
 
-// repack copies block (i, j) of the new weights to their packed forms. A float32 up already has it.
-func (m *Machine) repack(s *scratch, fresh Matrix, up, down *Right, i, j int) {
-	if up != nil && m.paired {
-		m.tier.pairBlock(s, up.block(i, j), fresh, false, false, 1)
+// appendRows lists the rows that repack will write for block (i, j), which has the shape of fresh.
+func (c Copies) appendRows(ahead []uintptr, fresh Matrix, i, j int) []uintptr {
+	if c.Up != nil {
+		ahead = appendRows(ahead, c.Up.block(i, j), c.Up.height(fresh.Rows), block)
+	}
+	if c.Down != nil {
+		ahead = appendRows(ahead, c.Down.block(j, i), c.Down.height(fresh.Cols), block)
+	}
+	if c.Bytes != nil {
+		up, down := c.Bytes.blocks(i, j)
+		ahead = appendRows(appendRows(ahead, up, block/quad, block*quad), down, block/quad, block*quad)
+	}
+	return ahead
+}
+
+// repack copies block (i, j) of the new weights to their packed forms. A float32 Up already has it.
+func (m *Machine) repack(s *scratch, fresh Matrix, c Copies, i, j int) {
+	if c.Bytes != nil {
+		m.packBlock(s, c.Bytes, fresh.Data, i, j)
+	}
+	if c.Up != nil && c.Up.paired {
+		m.tier.pairBlock(s, c.Up.block(i, j), fresh, false, false, 1)
 	}
 	switch {
-	case down == nil:
-	case m.paired:
-		m.tier.pairBlock(s, down.block(j, i), fresh, true, false, 1)
+	case c.Down == nil:
+	case c.Down.paired:
+		m.tier.pairBlock(s, c.Down.block(j, i), fresh, true, false, 1)
 	default:
-		m.tier.transpose(down.block(j, i), fresh.Data, wholeTiles(fresh.Rows), wholeTiles(fresh.Cols), block)
+		m.tier.transpose(c.Down.block(j, i), fresh.Data, wholeTiles(fresh.Rows), wholeTiles(fresh.Cols), block)
 	}
 }

@@ -18,6 +18,7 @@ type Machine struct {
 	pool    *pool
 	scratch []scratch
 	zeros   []float32 // one row of a block
+	jobs    *uint64   // counts the products of bytes
 	probed  []uint32  // where density puts the offsets it has no use for
 }
 
@@ -27,6 +28,9 @@ type scratch struct {
 	bias                 []float32 // one row of a block
 	ahead                rowList
 	strip                []float32 // the rows of a transposed operand, on their way to being compressed
+	bands                []band    // the left operand of the present product of bytes
+	seen                 extremes
+	_                    [64]byte // keeps the workers' fields on different cache lines
 }
 
 // NewMachine returns a machine on the active tier. Threads below 1 mean GOMAXPROCS.
@@ -38,22 +42,23 @@ func NewMachine(threads int) *Machine {
 	workers := min(threads, cores)
 	return &Machine{
 		tier: Active(), threads: threads, pool: newPool(workers),
-		scratch: make([]scratch, workers), zeros: Aligned(block),
+		scratch: make([]scratch, workers), zeros: Aligned(block), jobs: new(uint64),
 	}
 }
 
-// NewBFloat16Machine is NewMachine for products whose operands are rounded to bfloat16. Sums stay float32.
-func NewBFloat16Machine(threads int) *Machine {
-	m := NewMachine(threads)
-	m.paired = true
-	return m
+// BFloat16 returns the machine with the float operands of its products rounded to bfloat16. Sums stay float32.
+// The two share their threads, so only one may run at a time.
+func (m *Machine) BFloat16() *Machine {
+	paired := *m
+	paired.paired = true
+	return &paired
 }
 
 // Threads is the most tasks that may run at once.
 func (m *Machine) Threads() int { return m.threads }
 
 // Parallel calls run once for each task in [0, tasks) and waits for them all. Calls that overlap
-// have different values of worker, in [0, Threads()). Of the machine, run may use only Sweep.
+// have different values of worker, in [0, Threads()). Of the machine, run may use only the methods that take a worker.
 func (m *Machine) Parallel(tasks int, run func(worker, task int)) {
 	m.spread(tasks, inlineBelow, run)
 }

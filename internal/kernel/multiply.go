@@ -1,34 +1,16 @@
 package kernel
 
-// Finish is what happens to each block of a product while it is still in the cache.
-type Finish struct {
-	Bias     []float32 // added to every row; may be nil
-	Logistic int       // the number of leading columns that go through Sigmoid
-}
-
 // Multiply sets dst to a·b, finished by f. dst must not overlap the matrix that a was packed from.
 func (m *Machine) Multiply(dst Matrix, a *Left, b *Right, f Finish) {
-	dst.mustBe(a.rows, b.cols)
 	require(a.depth == b.depth, "depths differ")
 	require(b.paired == m.paired, "operand was packed for another precision")
-	require(len(f.Bias) == 0 || len(f.Bias) == b.cols, "bias has the wrong length")
-	down := blocks(dst.Rows)
+	f.prepare(dst, a.rows, b.cols)
+	down := blocks(a.rows)
 	// Tasks go down a panel first, so that each worker reads only its share of b.
-	m.spread(down*blocks(dst.Cols), work(dst.Rows, dst.Cols, a.depth+moveCost), func(worker, task int) {
-		i, j := task%down, task/down
-		s, out, init := m.scratchOf(worker), dst.block(i, j), m.zeros
-		if len(f.Bias) > 0 {
-			init = s.bias
-			clear(init[copy(init, f.Bias[j*block:]):])
-		}
-		m.tier.product(s, a, b, i, j, init, 0, nil)
-		logistic := min(max(f.Logistic-j*block, 0), out.Cols)
-		if logistic > 0 {
-			m.tier.sigmoid(out.Data, s.sums, out.Rows, logistic, out.Stride, block, 0)
-		}
-		if logistic < out.Cols {
-			m.tier.scale(out.Data[logistic:], s.sums[logistic:], out.Rows, out.Cols-logistic, out.Stride, block, 1)
-		}
+	m.spread(down*blocks(b.cols), work(a.rows, b.cols, a.depth+moveCost), func(worker, task int) {
+		s, i, j := m.scratchOf(worker), task%down, task/down
+		m.tier.product(s, a, b, i, j, m.biasOf(s, f, j), 0, nil)
+		m.finish(s, dst, f, i, j, extent(a.rows, i), extent(b.cols, j))
 	})
 }
 

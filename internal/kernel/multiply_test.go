@@ -97,12 +97,12 @@ func TestWrongShapesNeverReachTheAssembly(t *testing.T) {
 	var o Outer
 	m.PackLeft(&a, square, false)
 	m.PackRight(&b, square, false)
-	m.PackOuter(&o, Term{square, square, 1})
+	m.PackOuter(&o, []Term{{square, square, 1}})
 	for name, call := range map[string]func(){
 		"short data": func() { m.PackRight(new(Right), Dense(square.Data, 3, 2), false) },
 		"result":     func() { m.Multiply(Dense(square.Data, 1, 2), &a, &b, Finish{}) },
 		"bias":       func() { m.Multiply(square, &a, &b, Finish{Bias: square.Data}) },
-		"unpacked":   func() { m.Descend(State{W: square.Data, Velocity: square.Data}, &o, Rule{}, new(Right), nil) },
+		"unpacked":   func() { m.Descend(State{W: square.Data, Velocity: square.Data}, &o, Rule{}, Copies{Up: new(Right)}) },
 		"lengths":    func() { Sigmoid(square.Data[:1], square.Data) },
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -30,6 +30,16 @@ var neonTier = Tier{
 	thresholdFloats: thresholdFloatsNEON,
 	uniform:         uniformNEON,
 	bernoulli:       bernoulliNEON,
+	listQuads:       listQuadsNEON,
+	quantise:        quantiseNEON,
+	logisticBytes:   logisticBytesNEON,
+	drawBytes:       drawBytesNEON,
+	widen:           widenNEON,
+	addByteRows:     addByteRowsNEON,
+	interleave:      interleaveNEON,
+	packWeights:     packWeightsNEON,
+	denseBytes:      denseBytesNEON,
+	listedBytes:     listedBytesNEON,
 	units:           &neonUnits,
 }
 
@@ -107,3 +117,33 @@ func uniformNEON(dst []float32, position, key0, key1 uint32)
 
 //go:noescape
 func bernoulliNEON(dst, p []float32, position, key0, key1 uint32)
+
+//go:noescape
+func listQuadsNEON(offsets, starts []uint32, a []uint8, tiles, stride int)
+
+//go:noescape
+func quantiseNEON(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func logisticBytesNEON(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func drawBytesNEON(dst []uint8, src []float32, rows, cols, dstStride, srcStride int, rowStep, position, key0, key1 uint32)
+
+//go:noescape
+func widenNEON(dst []float32, src []uint8, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func addByteRowsNEON(dst []float32, src []uint8, rows, stride int, s float32)
+
+//go:noescape
+func interleaveNEON(dst, src []uint8, quads, stride int, negate uint32)
+
+//go:noescape
+func packWeightsNEON(up, down []int8, src []float32, extremes []uint32, quads int, factor float32)
+
+//go:noescape
+func denseBytesNEON(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, scale float32)
+
+//go:noescape
+func listedBytesNEON(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, scale float32)

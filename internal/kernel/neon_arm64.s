@@ -5036,6 +5036,2827 @@ loop3:
 done4:
 	RET
 
+TEXT ·listQuadsNEON(SB), NOSPLIT, $0-88
+	MOVD offsets_base+0(FP), R1
+	MOVD starts_base+24(FP), R2
+	MOVD a_base+48(FP), R3
+	MOVD tiles+72(FP), R4
+	MOVD stride+80(FP), R5
+	MOVD $0, R7
+	CMP $0, R4
+	BLE done2
+loop1:
+	MOVD $ramp4<>(SB), R0
+	FMOVQ (R0), F2
+	MOVD $0, R6
+	CMP R6, R5
+	BLE done4
+loop3:
+	ADD R6<<0, R3, R0
+	ADD $0, R0, R8
+	FMOVQ 0(R8), F0
+	ADD R5<<0, R8, R0
+	FMOVQ 0(R0), F1
+	WORD $0x4ea11c00 // ORR [0 0 1]
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fe41e // FCMEQ [30 0 31]
+	MOVD $laneCodes<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e7e1fff // BIC [31 31 30]
+	WORD $0x4eb1bbff // ADDV [31 31]
+	FMOVS F31, R16
+	MOVD $gathers<>(SB), R17
+	ADD R16>>16, R17
+	FMOVQ (R17), F30
+	WORD $0x4e1e001f // TBL.16B [31 0 30]
+	ADD R7<<2, R1, R0
+	FMOVQ F31, 0(R0)
+	WORD $0x4e1e005f // TBL.16B [31 2 30]
+	ADD R7<<2, R1, R0
+	FMOVQ F31, 0(R0)
+	ADD R16.UXTH, R7
+	MOVD $all00000010<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf8442 // ADD [2 2 31]
+	ADD $16, R6
+	CMP R6, R5
+	BGT loop3
+done4:
+	ADD R5<<1, R3, R0
+	ADD $0, R0, R3
+	ADD $4, R2
+	MOVW R7, 0(R2)
+	ADD $-1, R4
+	CMP $0, R4
+	BGT loop1
+done2:
+	RET
+
+TEXT ·quantiseNEON(SB), NOSPLIT, $0-104
+	MOVD extremes_base+48(FP), R1
+	FMOVQ 0(R1), F2
+	FMOVQ 64(R1), F3
+	MOVD dst_base+0(FP), R2
+	MOVD src_base+24(FP), R3
+	MOVD rows+72(FP), R4
+	MOVD cols+80(FP), R5
+	MOVD dstStride+88(FP), R6
+	MOVD srcStride+96(FP), R7
+	MOVD $4, R0
+	MUL R0, R7, R7
+	CMP $0, R4
+	BLE done2
+loop1:
+	MOVD $0, R8
+	ADD $3, R8, R0
+	CMP R0, R5
+	BLE done4
+loop3:
+	ADD R8<<2, R3, R0
+	FMOVQ 0(R0), F0
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fd400 // FADD [0 0 31]
+	WORD $0x6ea06442 // UMAX [2 2 0]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c01 // AND [1 0 31]
+	WORD $0x6ea16463 // UMAX [3 3 1]
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c01 // AND [1 0 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c21 // EOR [1 1 31]
+	MOVD $all42fe0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fcc01 // FMLA [1 0 31]
+	VUSHR $8, V1.S4, V1.S4
+	WORD $0x0e612821 // XTN.4H [1 1]
+	WORD $0x0e212821 // XTN.8B [1 1]
+	ADD R8<<0, R2, R0
+	FMOVS F1, 0(R0)
+	ADD $4, R8
+	ADD $3, R8, R0
+	CMP R0, R5
+	BGT loop3
+done4:
+	CMP R8, R5
+	BLE done6
+loop5:
+	ADD R8<<2, R3, R0
+	FMOVS 0(R0), F0
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fd400 // FADD [0 0 31]
+	WORD $0x6ea06442 // UMAX [2 2 0]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c01 // AND [1 0 31]
+	WORD $0x6ea16463 // UMAX [3 3 1]
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c01 // AND [1 0 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c21 // EOR [1 1 31]
+	MOVD $all42fe0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fcc01 // FMLA [1 0 31]
+	VUSHR $8, V1.S4, V1.S4
+	FMOVS F1, R16
+	ADD R8<<0, R2, R0
+	MOVB R16, 0(R0)
+	ADD $1, R8
+	CMP R8, R5
+	BGT loop5
+done6:
+	ADD R6, R2
+	ADD R7, R3
+	ADD $-1, R4
+	CMP $0, R4
+	BGT loop1
+done2:
+	FMOVQ F2, 0(R1)
+	FMOVQ F3, 64(R1)
+	RET
+
+TEXT ·logisticBytesNEON(SB), NOSPLIT, $0-80
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F4
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD rows+48(FP), R3
+	MOVD cols+56(FP), R4
+	MOVD dstStride+64(FP), R5
+	MOVD srcStride+72(FP), R6
+	MOVD $4, R0
+	MUL R0, R6, R6
+	CMP $0, R3
+	BLE done2
+loop1:
+	MOVD $0, R7
+	ADD $3, R7, R0
+	CMP R0, R4
+	BLE done4
+loop3:
+	ADD R7<<2, R2, R0
+	FMOVQ 0(R0), F0
+	MOVD $allc1f00000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3ff403 // FMAX [3 0 31]
+	MOVD $all41f00000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebff462 // FMIN [2 3 31]
+	MOVD $allbfb8aa3b<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3fdc42 // FMUL [2 2 31]
+	MOVD $all4b400000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fd443 // FADD [3 2 31]
+	MOVD $all4b400000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebfd461 // FSUB [1 3 31]
+	WORD $0x4ea1d442 // FSUB [2 2 1]
+	MOVD $all3d61fbae<>(SB), R0
+	FMOVQ (R0), F1
+	MOVD $all3e786f0d<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
+	MOVD $all3f31798d<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
+	MOVD $all3f7ffb49<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
+	VSHL $23, V3.S4, V3.S4
+	WORD $0x4ea38421 // ADD [1 1 3]
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fd421 // FADD [1 1 31]
+	WORD $0x6e21fc80 // FDIV [0 4 1]
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c01 // AND [1 0 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c21 // EOR [1 1 31]
+	MOVD $all42fe0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fcc01 // FMLA [1 0 31]
+	VUSHR $8, V1.S4, V1.S4
+	WORD $0x0e612821 // XTN.4H [1 1]
+	WORD $0x0e212821 // XTN.8B [1 1]
+	ADD R7<<0, R1, R0
+	FMOVS F1, 0(R0)
+	ADD $4, R7
+	ADD $3, R7, R0
+	CMP R0, R4
+	BGT loop3
+done4:
+	CMP R7, R4
+	BLE done6
+loop5:
+	ADD R7<<2, R2, R0
+	FMOVS 0(R0), F0
+	MOVD $allc1f00000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3ff403 // FMAX [3 0 31]
+	MOVD $all41f00000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebff462 // FMIN [2 3 31]
+	MOVD $allbfb8aa3b<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3fdc42 // FMUL [2 2 31]
+	MOVD $all4b400000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fd443 // FADD [3 2 31]
+	MOVD $all4b400000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebfd461 // FSUB [1 3 31]
+	WORD $0x4ea1d442 // FSUB [2 2 1]
+	MOVD $all3d61fbae<>(SB), R0
+	FMOVQ (R0), F1
+	MOVD $all3e786f0d<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
+	MOVD $all3f31798d<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
+	MOVD $all3f7ffb49<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
+	VSHL $23, V3.S4, V3.S4
+	WORD $0x4ea38421 // ADD [1 1 3]
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fd421 // FADD [1 1 31]
+	WORD $0x6e21fc80 // FDIV [0 4 1]
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c01 // AND [1 0 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c21 // EOR [1 1 31]
+	MOVD $all42fe0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fcc01 // FMLA [1 0 31]
+	VUSHR $8, V1.S4, V1.S4
+	FMOVS F1, R16
+	ADD R7<<0, R1, R0
+	MOVB R16, 0(R0)
+	ADD $1, R7
+	CMP R7, R4
+	BGT loop5
+done6:
+	ADD R5, R1
+	ADD R6, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT loop1
+done2:
+	RET
+
+TEXT ·drawBytesNEON(SB), NOSPLIT, $0-96
+	MOVWU position+84(FP), R0
+	VDUP R0, V5.S4
+	MOVWU key0+88(FP), R0
+	VDUP R0, V6.S4
+	WORD $0x4ea684a5 // ADD [5 5 6]
+	MOVWU rowStep+80(FP), R0
+	VDUP R0, V6.S4
+	MOVWU key1+92(FP), R0
+	VDUP R0, V7.S4
+	MOVD $ramp1<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf84a5 // ADD [5 5 31]
+	WORD $0x4ea51ca8 // ORR [8 5 5]
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD rows+48(FP), R3
+	MOVD cols+56(FP), R4
+	MOVD dstStride+64(FP), R5
+	MOVD srcStride+72(FP), R6
+	MOVD $4, R0
+	MUL R0, R6, R6
+	CMP $0, R3
+	BLE done2
+loop1:
+	MOVD $0, R7
+	ADD $3, R7, R0
+	CMP R0, R4
+	BLE done4
+loop3:
+	ADD R7<<2, R2, R0
+	FMOVQ 0(R0), F0
+	MOVD $allc1f00000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3ff403 // FMAX [3 0 31]
+	MOVD $all41f00000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebff462 // FMIN [2 3 31]
+	MOVD $allbfb8aa3b<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3fdc42 // FMUL [2 2 31]
+	MOVD $all4b400000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fd443 // FADD [3 2 31]
+	MOVD $all4b400000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebfd461 // FSUB [1 3 31]
+	WORD $0x4ea1d442 // FSUB [2 2 1]
+	MOVD $all3d61fbae<>(SB), R0
+	FMOVQ (R0), F1
+	MOVD $all3e786f0d<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
+	MOVD $all3f31798d<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
+	MOVD $all3f7ffb49<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
+	VSHL $23, V3.S4, V3.S4
+	WORD $0x4ea38421 // ADD [1 1 3]
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fd421 // FADD [1 1 31]
+	VUSHR $17, V8.S4, V2.S4
+	WORD $0x6e221d04 // EOR [4 8 2]
+	MOVD $alled5ad4bb<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf9c84 // MUL [4 4 31]
+	VUSHR $11, V4.S4, V2.S4
+	WORD $0x6e221c84 // EOR [4 4 2]
+	WORD $0x6e271c84 // EOR [4 4 7]
+	MOVD $allac4c1b51<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf9c84 // MUL [4 4 31]
+	VUSHR $15, V4.S4, V2.S4
+	WORD $0x6e221c84 // EOR [4 4 2]
+	MOVD $all31848bab<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf9c84 // MUL [4 4 31]
+	VUSHR $14, V4.S4, V2.S4
+	WORD $0x6e221c84 // EOR [4 4 2]
+	VUSHR $9, V4.S4, V4.S4
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf1c84 // ORR [4 4 31]
+	MOVD $all3f7fffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebfd484 // FSUB [4 4 31]
+	WORD $0x6e21dc84 // FMUL [4 4 1]
+	MOVD $all0000007f<>(SB), R0
+	FMOVQ (R0), F1
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6ea4e7ff // FCMGT [31 31 4]
+	WORD $0x4e3f1c21 // AND [1 1 31]
+	MOVD $all00000004<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf8508 // ADD [8 8 31]
+	WORD $0x0e612821 // XTN.4H [1 1]
+	WORD $0x0e212821 // XTN.8B [1 1]
+	ADD R7<<0, R1, R0
+	FMOVS F1, 0(R0)
+	ADD $4, R7
+	ADD $3, R7, R0
+	CMP R0, R4
+	BGT loop3
+done4:
+	CMP R7, R4
+	BLE done6
+loop5:
+	ADD R7<<2, R2, R0
+	FMOVS 0(R0), F0
+	MOVD $allc1f00000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3ff403 // FMAX [3 0 31]
+	MOVD $all41f00000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebff462 // FMIN [2 3 31]
+	MOVD $allbfb8aa3b<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3fdc42 // FMUL [2 2 31]
+	MOVD $all4b400000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fd443 // FADD [3 2 31]
+	MOVD $all4b400000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebfd461 // FSUB [1 3 31]
+	WORD $0x4ea1d442 // FSUB [2 2 1]
+	MOVD $all3d61fbae<>(SB), R0
+	FMOVQ (R0), F1
+	MOVD $all3e786f0d<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
+	MOVD $all3f31798d<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
+	MOVD $all3f7ffb49<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
+	VSHL $23, V3.S4, V3.S4
+	WORD $0x4ea38421 // ADD [1 1 3]
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fd421 // FADD [1 1 31]
+	VUSHR $17, V8.S4, V2.S4
+	WORD $0x6e221d04 // EOR [4 8 2]
+	MOVD $alled5ad4bb<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf9c84 // MUL [4 4 31]
+	VUSHR $11, V4.S4, V2.S4
+	WORD $0x6e221c84 // EOR [4 4 2]
+	WORD $0x6e271c84 // EOR [4 4 7]
+	MOVD $allac4c1b51<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf9c84 // MUL [4 4 31]
+	VUSHR $15, V4.S4, V2.S4
+	WORD $0x6e221c84 // EOR [4 4 2]
+	MOVD $all31848bab<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf9c84 // MUL [4 4 31]
+	VUSHR $14, V4.S4, V2.S4
+	WORD $0x6e221c84 // EOR [4 4 2]
+	VUSHR $9, V4.S4, V4.S4
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf1c84 // ORR [4 4 31]
+	MOVD $all3f7fffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebfd484 // FSUB [4 4 31]
+	WORD $0x6e21dc84 // FMUL [4 4 1]
+	MOVD $all0000007f<>(SB), R0
+	FMOVQ (R0), F1
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6ea4e7ff // FCMGT [31 31 4]
+	WORD $0x4e3f1c21 // AND [1 1 31]
+	MOVD $all00000001<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf8508 // ADD [8 8 31]
+	FMOVS F1, R16
+	ADD R7<<0, R1, R0
+	MOVB R16, 0(R0)
+	ADD $1, R7
+	CMP R7, R4
+	BGT loop5
+done6:
+	ADD R5, R1
+	ADD R6, R2
+	WORD $0x4ea684a5 // ADD [5 5 6]
+	WORD $0x4ea51ca8 // ORR [8 5 5]
+	ADD $-1, R3
+	CMP $0, R3
+	BGT loop1
+done2:
+	RET
+
+TEXT ·widenNEON(SB), NOSPLIT, $0-80
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD rows+48(FP), R3
+	MOVD cols+56(FP), R4
+	MOVD dstStride+64(FP), R5
+	MOVD $4, R0
+	MUL R0, R5, R5
+	MOVD srcStride+72(FP), R6
+	CMP $0, R3
+	BLE done2
+loop1:
+	MOVD $0, R7
+	ADD $3, R7, R0
+	CMP R0, R4
+	BLE done4
+loop3:
+	ADD R7<<0, R2, R0
+	FMOVS 0(R0), F0
+	WORD $0x2f08a400 // UXTL.8H [0 0]
+	WORD $0x2f10a400 // UXTL [0 0]
+	WORD $0x4e21d800 // SCVTF [0 0]
+	MOVD $all3c010204<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3fdc00 // FMUL [0 0 31]
+	ADD R7<<2, R1, R0
+	FMOVQ F0, 0(R0)
+	ADD $4, R7
+	ADD $3, R7, R0
+	CMP R0, R4
+	BGT loop3
+done4:
+	CMP R7, R4
+	BLE done6
+loop5:
+	ADD R7<<0, R2, R0
+	FMOVS 0(R0), F0
+	WORD $0x2f08a400 // UXTL.8H [0 0]
+	WORD $0x2f10a400 // UXTL [0 0]
+	WORD $0x4e21d800 // SCVTF [0 0]
+	MOVD $all3c010204<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3fdc00 // FMUL [0 0 31]
+	ADD R7<<2, R1, R0
+	FMOVS F0, 0(R0)
+	ADD $1, R7
+	CMP R7, R4
+	BGT loop5
+done6:
+	ADD R5, R1
+	ADD R6, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT loop1
+done2:
+	RET
+
+TEXT ·addByteRowsNEON(SB), NOSPLIT, $0-68
+	MOVD dst_base+0(FP), R1
+	MOVD stride+56(FP), R4
+	MOVWU s+64(FP), R0
+	VDUP R0, V8.S4
+	MOVD src_base+24(FP), R2
+	MOVD rows+48(FP), R3
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F0
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F1
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F2
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F3
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F4
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F5
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F6
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F7
+	CMP $0, R3
+	BLE done2
+loop1:
+	FMOVS 0(R2), F9
+	WORD $0x2f08a529 // UXTL.8H [9 9]
+	WORD $0x2f10a529 // UXTL [9 9]
+	WORD $0x4ea98400 // ADD [0 0 9]
+	FMOVS 4(R2), F9
+	WORD $0x2f08a529 // UXTL.8H [9 9]
+	WORD $0x2f10a529 // UXTL [9 9]
+	WORD $0x4ea98421 // ADD [1 1 9]
+	FMOVS 8(R2), F9
+	WORD $0x2f08a529 // UXTL.8H [9 9]
+	WORD $0x2f10a529 // UXTL [9 9]
+	WORD $0x4ea98442 // ADD [2 2 9]
+	FMOVS 12(R2), F9
+	WORD $0x2f08a529 // UXTL.8H [9 9]
+	WORD $0x2f10a529 // UXTL [9 9]
+	WORD $0x4ea98463 // ADD [3 3 9]
+	FMOVS 16(R2), F9
+	WORD $0x2f08a529 // UXTL.8H [9 9]
+	WORD $0x2f10a529 // UXTL [9 9]
+	WORD $0x4ea98484 // ADD [4 4 9]
+	FMOVS 20(R2), F9
+	WORD $0x2f08a529 // UXTL.8H [9 9]
+	WORD $0x2f10a529 // UXTL [9 9]
+	WORD $0x4ea984a5 // ADD [5 5 9]
+	FMOVS 24(R2), F9
+	WORD $0x2f08a529 // UXTL.8H [9 9]
+	WORD $0x2f10a529 // UXTL [9 9]
+	WORD $0x4ea984c6 // ADD [6 6 9]
+	FMOVS 28(R2), F9
+	WORD $0x2f08a529 // UXTL.8H [9 9]
+	WORD $0x2f10a529 // UXTL [9 9]
+	WORD $0x4ea984e7 // ADD [7 7 9]
+	ADD R4, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT loop1
+done2:
+	WORD $0x4e21d800 // SCVTF [0 0]
+	FMOVQ 0(R1), F9
+	WORD $0x4e28cc09 // FMLA [9 0 8]
+	FMOVQ F9, 0(R1)
+	WORD $0x4e21d821 // SCVTF [1 1]
+	FMOVQ 16(R1), F9
+	WORD $0x4e28cc29 // FMLA [9 1 8]
+	FMOVQ F9, 16(R1)
+	WORD $0x4e21d842 // SCVTF [2 2]
+	FMOVQ 32(R1), F9
+	WORD $0x4e28cc49 // FMLA [9 2 8]
+	FMOVQ F9, 32(R1)
+	WORD $0x4e21d863 // SCVTF [3 3]
+	FMOVQ 48(R1), F9
+	WORD $0x4e28cc69 // FMLA [9 3 8]
+	FMOVQ F9, 48(R1)
+	WORD $0x4e21d884 // SCVTF [4 4]
+	FMOVQ 64(R1), F9
+	WORD $0x4e28cc89 // FMLA [9 4 8]
+	FMOVQ F9, 64(R1)
+	WORD $0x4e21d8a5 // SCVTF [5 5]
+	FMOVQ 80(R1), F9
+	WORD $0x4e28cca9 // FMLA [9 5 8]
+	FMOVQ F9, 80(R1)
+	WORD $0x4e21d8c6 // SCVTF [6 6]
+	FMOVQ 96(R1), F9
+	WORD $0x4e28ccc9 // FMLA [9 6 8]
+	FMOVQ F9, 96(R1)
+	WORD $0x4e21d8e7 // SCVTF [7 7]
+	FMOVQ 112(R1), F9
+	WORD $0x4e28cce9 // FMLA [9 7 8]
+	FMOVQ F9, 112(R1)
+	MOVD src_base+24(FP), R2
+	MOVD rows+48(FP), R3
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F0
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F1
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F2
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F3
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F4
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F5
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F6
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F7
+	CMP $0, R3
+	BLE done4
+loop3:
+	FMOVS 32(R2), F9
+	WORD $0x2f08a529 // UXTL.8H [9 9]
+	WORD $0x2f10a529 // UXTL [9 9]
+	WORD $0x4ea98400 // ADD [0 0 9]
+	FMOVS 36(R2), F9
+	WORD $0x2f08a529 // UXTL.8H [9 9]
+	WORD $0x2f10a529 // UXTL [9 9]
+	WORD $0x4ea98421 // ADD [1 1 9]
+	FMOVS 40(R2), F9
+	WORD $0x2f08a529 // UXTL.8H [9 9]
+	WORD $0x2f10a529 // UXTL [9 9]
+	WORD $0x4ea98442 // ADD [2 2 9]
+	FMOVS 44(R2), F9
+	WORD $0x2f08a529 // UXTL.8H [9 9]
+	WORD $0x2f10a529 // UXTL [9 9]
+	WORD $0x4ea98463 // ADD [3 3 9]
+	FMOVS 48(R2), F9
+	WORD $0x2f08a529 // UXTL.8H [9 9]
+	WORD $0x2f10a529 // UXTL [9 9]
+	WORD $0x4ea98484 // ADD [4 4 9]
+	FMOVS 52(R2), F9
+	WORD $0x2f08a529 // UXTL.8H [9 9]
+	WORD $0x2f10a529 // UXTL [9 9]
+	WORD $0x4ea984a5 // ADD [5 5 9]
+	FMOVS 56(R2), F9
+	WORD $0x2f08a529 // UXTL.8H [9 9]
+	WORD $0x2f10a529 // UXTL [9 9]
+	WORD $0x4ea984c6 // ADD [6 6 9]
+	FMOVS 60(R2), F9
+	WORD $0x2f08a529 // UXTL.8H [9 9]
+	WORD $0x2f10a529 // UXTL [9 9]
+	WORD $0x4ea984e7 // ADD [7 7 9]
+	ADD R4, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT loop3
+done4:
+	WORD $0x4e21d800 // SCVTF [0 0]
+	FMOVQ 128(R1), F9
+	WORD $0x4e28cc09 // FMLA [9 0 8]
+	FMOVQ F9, 128(R1)
+	WORD $0x4e21d821 // SCVTF [1 1]
+	FMOVQ 144(R1), F9
+	WORD $0x4e28cc29 // FMLA [9 1 8]
+	FMOVQ F9, 144(R1)
+	WORD $0x4e21d842 // SCVTF [2 2]
+	FMOVQ 160(R1), F9
+	WORD $0x4e28cc49 // FMLA [9 2 8]
+	FMOVQ F9, 160(R1)
+	WORD $0x4e21d863 // SCVTF [3 3]
+	FMOVQ 176(R1), F9
+	WORD $0x4e28cc69 // FMLA [9 3 8]
+	FMOVQ F9, 176(R1)
+	WORD $0x4e21d884 // SCVTF [4 4]
+	FMOVQ 192(R1), F9
+	WORD $0x4e28cc89 // FMLA [9 4 8]
+	FMOVQ F9, 192(R1)
+	WORD $0x4e21d8a5 // SCVTF [5 5]
+	FMOVQ 208(R1), F9
+	WORD $0x4e28cca9 // FMLA [9 5 8]
+	FMOVQ F9, 208(R1)
+	WORD $0x4e21d8c6 // SCVTF [6 6]
+	FMOVQ 224(R1), F9
+	WORD $0x4e28ccc9 // FMLA [9 6 8]
+	FMOVQ F9, 224(R1)
+	WORD $0x4e21d8e7 // SCVTF [7 7]
+	FMOVQ 240(R1), F9
+	WORD $0x4e28cce9 // FMLA [9 7 8]
+	FMOVQ F9, 240(R1)
+	RET
+
+TEXT ·interleaveNEON(SB), NOSPLIT, $0-68
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD quads+48(FP), R3
+	MOVD stride+56(FP), R4
+	MOVWU negate+64(FP), R0
+	VDUP R0, V0.S4
+	CMP $0, R3
+	BLE done2
+loop1:
+	ADD R4<<1, R2, R0
+	ADD $0, R0, R5
+	FMOVS 0(R2), F1
+	WORD $0x2f08a421 // UXTL.8H [1 1]
+	WORD $0x2f10a421 // UXTL [1 1]
+	ADD R4<<0, R2, R0
+	FMOVS 0(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $8, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	FMOVS 0(R5), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $16, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	ADD R4<<0, R5, R0
+	FMOVS 0(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $24, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	WORD $0x6e201c21 // EOR [1 1 0]
+	WORD $0x6e208421 // SUB.16B [1 1 0]
+	FMOVQ F1, 0(R1)
+	FMOVS 4(R2), F1
+	WORD $0x2f08a421 // UXTL.8H [1 1]
+	WORD $0x2f10a421 // UXTL [1 1]
+	ADD R4<<0, R2, R0
+	FMOVS 4(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $8, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	FMOVS 4(R5), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $16, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	ADD R4<<0, R5, R0
+	FMOVS 4(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $24, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	WORD $0x6e201c21 // EOR [1 1 0]
+	WORD $0x6e208421 // SUB.16B [1 1 0]
+	FMOVQ F1, 16(R1)
+	FMOVS 8(R2), F1
+	WORD $0x2f08a421 // UXTL.8H [1 1]
+	WORD $0x2f10a421 // UXTL [1 1]
+	ADD R4<<0, R2, R0
+	FMOVS 8(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $8, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	FMOVS 8(R5), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $16, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	ADD R4<<0, R5, R0
+	FMOVS 8(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $24, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	WORD $0x6e201c21 // EOR [1 1 0]
+	WORD $0x6e208421 // SUB.16B [1 1 0]
+	FMOVQ F1, 32(R1)
+	FMOVS 12(R2), F1
+	WORD $0x2f08a421 // UXTL.8H [1 1]
+	WORD $0x2f10a421 // UXTL [1 1]
+	ADD R4<<0, R2, R0
+	FMOVS 12(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $8, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	FMOVS 12(R5), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $16, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	ADD R4<<0, R5, R0
+	FMOVS 12(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $24, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	WORD $0x6e201c21 // EOR [1 1 0]
+	WORD $0x6e208421 // SUB.16B [1 1 0]
+	FMOVQ F1, 48(R1)
+	FMOVS 16(R2), F1
+	WORD $0x2f08a421 // UXTL.8H [1 1]
+	WORD $0x2f10a421 // UXTL [1 1]
+	ADD R4<<0, R2, R0
+	FMOVS 16(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $8, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	FMOVS 16(R5), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $16, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	ADD R4<<0, R5, R0
+	FMOVS 16(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $24, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	WORD $0x6e201c21 // EOR [1 1 0]
+	WORD $0x6e208421 // SUB.16B [1 1 0]
+	FMOVQ F1, 64(R1)
+	FMOVS 20(R2), F1
+	WORD $0x2f08a421 // UXTL.8H [1 1]
+	WORD $0x2f10a421 // UXTL [1 1]
+	ADD R4<<0, R2, R0
+	FMOVS 20(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $8, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	FMOVS 20(R5), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $16, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	ADD R4<<0, R5, R0
+	FMOVS 20(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $24, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	WORD $0x6e201c21 // EOR [1 1 0]
+	WORD $0x6e208421 // SUB.16B [1 1 0]
+	FMOVQ F1, 80(R1)
+	FMOVS 24(R2), F1
+	WORD $0x2f08a421 // UXTL.8H [1 1]
+	WORD $0x2f10a421 // UXTL [1 1]
+	ADD R4<<0, R2, R0
+	FMOVS 24(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $8, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	FMOVS 24(R5), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $16, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	ADD R4<<0, R5, R0
+	FMOVS 24(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $24, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	WORD $0x6e201c21 // EOR [1 1 0]
+	WORD $0x6e208421 // SUB.16B [1 1 0]
+	FMOVQ F1, 96(R1)
+	FMOVS 28(R2), F1
+	WORD $0x2f08a421 // UXTL.8H [1 1]
+	WORD $0x2f10a421 // UXTL [1 1]
+	ADD R4<<0, R2, R0
+	FMOVS 28(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $8, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	FMOVS 28(R5), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $16, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	ADD R4<<0, R5, R0
+	FMOVS 28(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $24, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	WORD $0x6e201c21 // EOR [1 1 0]
+	WORD $0x6e208421 // SUB.16B [1 1 0]
+	FMOVQ F1, 112(R1)
+	FMOVS 32(R2), F1
+	WORD $0x2f08a421 // UXTL.8H [1 1]
+	WORD $0x2f10a421 // UXTL [1 1]
+	ADD R4<<0, R2, R0
+	FMOVS 32(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $8, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	FMOVS 32(R5), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $16, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	ADD R4<<0, R5, R0
+	FMOVS 32(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $24, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	WORD $0x6e201c21 // EOR [1 1 0]
+	WORD $0x6e208421 // SUB.16B [1 1 0]
+	FMOVQ F1, 128(R1)
+	FMOVS 36(R2), F1
+	WORD $0x2f08a421 // UXTL.8H [1 1]
+	WORD $0x2f10a421 // UXTL [1 1]
+	ADD R4<<0, R2, R0
+	FMOVS 36(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $8, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	FMOVS 36(R5), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $16, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	ADD R4<<0, R5, R0
+	FMOVS 36(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $24, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	WORD $0x6e201c21 // EOR [1 1 0]
+	WORD $0x6e208421 // SUB.16B [1 1 0]
+	FMOVQ F1, 144(R1)
+	FMOVS 40(R2), F1
+	WORD $0x2f08a421 // UXTL.8H [1 1]
+	WORD $0x2f10a421 // UXTL [1 1]
+	ADD R4<<0, R2, R0
+	FMOVS 40(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $8, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	FMOVS 40(R5), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $16, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	ADD R4<<0, R5, R0
+	FMOVS 40(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $24, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	WORD $0x6e201c21 // EOR [1 1 0]
+	WORD $0x6e208421 // SUB.16B [1 1 0]
+	FMOVQ F1, 160(R1)
+	FMOVS 44(R2), F1
+	WORD $0x2f08a421 // UXTL.8H [1 1]
+	WORD $0x2f10a421 // UXTL [1 1]
+	ADD R4<<0, R2, R0
+	FMOVS 44(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $8, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	FMOVS 44(R5), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $16, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	ADD R4<<0, R5, R0
+	FMOVS 44(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $24, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	WORD $0x6e201c21 // EOR [1 1 0]
+	WORD $0x6e208421 // SUB.16B [1 1 0]
+	FMOVQ F1, 176(R1)
+	FMOVS 48(R2), F1
+	WORD $0x2f08a421 // UXTL.8H [1 1]
+	WORD $0x2f10a421 // UXTL [1 1]
+	ADD R4<<0, R2, R0
+	FMOVS 48(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $8, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	FMOVS 48(R5), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $16, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	ADD R4<<0, R5, R0
+	FMOVS 48(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $24, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	WORD $0x6e201c21 // EOR [1 1 0]
+	WORD $0x6e208421 // SUB.16B [1 1 0]
+	FMOVQ F1, 192(R1)
+	FMOVS 52(R2), F1
+	WORD $0x2f08a421 // UXTL.8H [1 1]
+	WORD $0x2f10a421 // UXTL [1 1]
+	ADD R4<<0, R2, R0
+	FMOVS 52(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $8, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	FMOVS 52(R5), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $16, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	ADD R4<<0, R5, R0
+	FMOVS 52(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $24, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	WORD $0x6e201c21 // EOR [1 1 0]
+	WORD $0x6e208421 // SUB.16B [1 1 0]
+	FMOVQ F1, 208(R1)
+	FMOVS 56(R2), F1
+	WORD $0x2f08a421 // UXTL.8H [1 1]
+	WORD $0x2f10a421 // UXTL [1 1]
+	ADD R4<<0, R2, R0
+	FMOVS 56(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $8, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	FMOVS 56(R5), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $16, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	ADD R4<<0, R5, R0
+	FMOVS 56(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $24, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	WORD $0x6e201c21 // EOR [1 1 0]
+	WORD $0x6e208421 // SUB.16B [1 1 0]
+	FMOVQ F1, 224(R1)
+	FMOVS 60(R2), F1
+	WORD $0x2f08a421 // UXTL.8H [1 1]
+	WORD $0x2f10a421 // UXTL [1 1]
+	ADD R4<<0, R2, R0
+	FMOVS 60(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $8, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	FMOVS 60(R5), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $16, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	ADD R4<<0, R5, R0
+	FMOVS 60(R0), F2
+	WORD $0x2f08a442 // UXTL.8H [2 2]
+	WORD $0x2f10a442 // UXTL [2 2]
+	VSHL $24, V2.S4, V2.S4
+	WORD $0x4ea21c21 // ORR [1 1 2]
+	WORD $0x6e201c21 // EOR [1 1 0]
+	WORD $0x6e208421 // SUB.16B [1 1 0]
+	FMOVQ F1, 240(R1)
+	ADD $256, R1
+	ADD R4<<2, R2, R0
+	ADD $0, R0, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT loop1
+done2:
+	RET
+
+TEXT ·packWeightsNEON(SB), NOSPLIT, $0-108
+	MOVD up_base+0(FP), R1
+	MOVD down_base+24(FP), R2
+	MOVD src_base+48(FP), R3
+	MOVD quads+96(FP), R4
+	MOVD extremes_base+72(FP), R5
+	MOVWU factor+104(FP), R0
+	VDUP R0, V0.S4
+	FMOVQ 64(R5), F1
+	CMP $0, R4
+	BLE done2
+loop1:
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F4
+	FMOVQ 0(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VUSHR $8, V3.S4, V3.S4
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 256(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	MOVD $all0000ff00<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 512(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $8, V3.S4, V3.S4
+	MOVD $all00ff0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 768(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $16, V3.S4, V3.S4
+	MOVD $allff000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ F4, 0(R1)
+	MOVD $quadTransposition<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e1f0084 // TBL.16B [4 4 31]
+	FMOVQ F4, 0(R2)
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F4
+	FMOVQ 16(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VUSHR $8, V3.S4, V3.S4
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 272(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	MOVD $all0000ff00<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 528(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $8, V3.S4, V3.S4
+	MOVD $all00ff0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 784(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $16, V3.S4, V3.S4
+	MOVD $allff000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ F4, 16(R1)
+	MOVD $quadTransposition<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e1f0084 // TBL.16B [4 4 31]
+	FMOVQ F4, 256(R2)
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F4
+	FMOVQ 32(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VUSHR $8, V3.S4, V3.S4
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 288(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	MOVD $all0000ff00<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 544(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $8, V3.S4, V3.S4
+	MOVD $all00ff0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 800(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $16, V3.S4, V3.S4
+	MOVD $allff000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ F4, 32(R1)
+	MOVD $quadTransposition<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e1f0084 // TBL.16B [4 4 31]
+	FMOVQ F4, 512(R2)
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F4
+	FMOVQ 48(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VUSHR $8, V3.S4, V3.S4
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 304(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	MOVD $all0000ff00<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 560(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $8, V3.S4, V3.S4
+	MOVD $all00ff0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 816(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $16, V3.S4, V3.S4
+	MOVD $allff000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ F4, 48(R1)
+	MOVD $quadTransposition<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e1f0084 // TBL.16B [4 4 31]
+	FMOVQ F4, 768(R2)
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F4
+	FMOVQ 64(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VUSHR $8, V3.S4, V3.S4
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 320(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	MOVD $all0000ff00<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 576(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $8, V3.S4, V3.S4
+	MOVD $all00ff0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 832(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $16, V3.S4, V3.S4
+	MOVD $allff000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ F4, 64(R1)
+	MOVD $quadTransposition<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e1f0084 // TBL.16B [4 4 31]
+	FMOVQ F4, 1024(R2)
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F4
+	FMOVQ 80(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VUSHR $8, V3.S4, V3.S4
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 336(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	MOVD $all0000ff00<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 592(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $8, V3.S4, V3.S4
+	MOVD $all00ff0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 848(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $16, V3.S4, V3.S4
+	MOVD $allff000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ F4, 80(R1)
+	MOVD $quadTransposition<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e1f0084 // TBL.16B [4 4 31]
+	FMOVQ F4, 1280(R2)
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F4
+	FMOVQ 96(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VUSHR $8, V3.S4, V3.S4
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 352(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	MOVD $all0000ff00<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 608(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $8, V3.S4, V3.S4
+	MOVD $all00ff0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 864(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $16, V3.S4, V3.S4
+	MOVD $allff000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ F4, 96(R1)
+	MOVD $quadTransposition<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e1f0084 // TBL.16B [4 4 31]
+	FMOVQ F4, 1536(R2)
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F4
+	FMOVQ 112(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VUSHR $8, V3.S4, V3.S4
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 368(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	MOVD $all0000ff00<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 624(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $8, V3.S4, V3.S4
+	MOVD $all00ff0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 880(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $16, V3.S4, V3.S4
+	MOVD $allff000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ F4, 112(R1)
+	MOVD $quadTransposition<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e1f0084 // TBL.16B [4 4 31]
+	FMOVQ F4, 1792(R2)
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F4
+	FMOVQ 128(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VUSHR $8, V3.S4, V3.S4
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 384(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	MOVD $all0000ff00<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 640(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $8, V3.S4, V3.S4
+	MOVD $all00ff0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 896(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $16, V3.S4, V3.S4
+	MOVD $allff000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ F4, 128(R1)
+	MOVD $quadTransposition<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e1f0084 // TBL.16B [4 4 31]
+	FMOVQ F4, 2048(R2)
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F4
+	FMOVQ 144(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VUSHR $8, V3.S4, V3.S4
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 400(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	MOVD $all0000ff00<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 656(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $8, V3.S4, V3.S4
+	MOVD $all00ff0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 912(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $16, V3.S4, V3.S4
+	MOVD $allff000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ F4, 144(R1)
+	MOVD $quadTransposition<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e1f0084 // TBL.16B [4 4 31]
+	FMOVQ F4, 2304(R2)
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F4
+	FMOVQ 160(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VUSHR $8, V3.S4, V3.S4
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 416(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	MOVD $all0000ff00<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 672(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $8, V3.S4, V3.S4
+	MOVD $all00ff0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 928(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $16, V3.S4, V3.S4
+	MOVD $allff000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ F4, 160(R1)
+	MOVD $quadTransposition<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e1f0084 // TBL.16B [4 4 31]
+	FMOVQ F4, 2560(R2)
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F4
+	FMOVQ 176(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VUSHR $8, V3.S4, V3.S4
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 432(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	MOVD $all0000ff00<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 688(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $8, V3.S4, V3.S4
+	MOVD $all00ff0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 944(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $16, V3.S4, V3.S4
+	MOVD $allff000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ F4, 176(R1)
+	MOVD $quadTransposition<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e1f0084 // TBL.16B [4 4 31]
+	FMOVQ F4, 2816(R2)
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F4
+	FMOVQ 192(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VUSHR $8, V3.S4, V3.S4
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 448(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	MOVD $all0000ff00<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 704(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $8, V3.S4, V3.S4
+	MOVD $all00ff0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 960(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $16, V3.S4, V3.S4
+	MOVD $allff000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ F4, 192(R1)
+	MOVD $quadTransposition<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e1f0084 // TBL.16B [4 4 31]
+	FMOVQ F4, 3072(R2)
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F4
+	FMOVQ 208(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VUSHR $8, V3.S4, V3.S4
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 464(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	MOVD $all0000ff00<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 720(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $8, V3.S4, V3.S4
+	MOVD $all00ff0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 976(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $16, V3.S4, V3.S4
+	MOVD $allff000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ F4, 208(R1)
+	MOVD $quadTransposition<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e1f0084 // TBL.16B [4 4 31]
+	FMOVQ F4, 3328(R2)
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F4
+	FMOVQ 224(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VUSHR $8, V3.S4, V3.S4
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 480(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	MOVD $all0000ff00<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 736(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $8, V3.S4, V3.S4
+	MOVD $all00ff0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 992(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $16, V3.S4, V3.S4
+	MOVD $allff000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ F4, 224(R1)
+	MOVD $quadTransposition<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e1f0084 // TBL.16B [4 4 31]
+	FMOVQ F4, 3584(R2)
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F4
+	FMOVQ 240(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VUSHR $8, V3.S4, V3.S4
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 496(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	MOVD $all0000ff00<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 752(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $8, V3.S4, V3.S4
+	MOVD $all00ff0000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ 1008(R3), F2
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c43 // AND [3 2 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1c63 // EOR [3 3 31]
+	WORD $0x4e20cc43 // FMLA [3 2 0]
+	VSHL $16, V3.S4, V3.S4
+	MOVD $allff000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c63 // AND [3 3 31]
+	WORD $0x4ea31c84 // ORR [4 4 3]
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x6ea26421 // UMAX [1 1 2]
+	FMOVQ F4, 240(R1)
+	MOVD $quadTransposition<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e1f0084 // TBL.16B [4 4 31]
+	FMOVQ F4, 3840(R2)
+	ADD $1024, R3
+	ADD $256, R1
+	ADD $16, R2
+	ADD $-1, R4
+	CMP $0, R4
+	BGT loop1
+done2:
+	FMOVQ F1, 64(R5)
+	RET
+
+TEXT ·denseBytesNEON(SB), NOSPLIT, $0-220
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD init_base+72(FP), R3
+	MOVD stride+168(FP), R4
+	MOVD starts_base+120(FP), R6
+	MOVD tiles+144(FP), R12
+	MOVD $0, R13
+	CMP $0, R12
+	BLE done2
+loop1:
+	MOVD ahead_len+192(FP), R11
+	CMP R13, R11
+	BLE skip4
+	MOVD ahead_base+184(FP), R8
+	MOVD pace+208(FP), R11
+	CMP $0, R11
+	BLE done6
+loop5:
+	ADD R13<<3, R8, R0
+	MOVD 0(R0), R0
+	PRFM 0(R0), PLDL2KEEP
+	PRFM 64(R0), PLDL2KEEP
+	PRFM 128(R0), PLDL2KEEP
+	PRFM 192(R0), PLDL2KEEP
+	ADD $1, R13
+	ADD $-1, R11
+	CMP $0, R11
+	BGT loop5
+done6:
+	JMP done3
+skip4:
+done3:
+	MOVD $0, R5
+	MOVD cols+152(FP), R11
+	CMP R5, R11
+	BLE done8
+loop7:
+	WORD $0x6e201c00 // EOR [0 0 0]
+	WORD $0x6e211c21 // EOR [1 1 1]
+	WORD $0x6e221c42 // EOR [2 2 2]
+	WORD $0x6e231c63 // EOR [3 3 3]
+	WORD $0x6e241c84 // EOR [4 4 4]
+	WORD $0x6e251ca5 // EOR [5 5 5]
+	WORD $0x6e261cc6 // EOR [6 6 6]
+	WORD $0x6e271ce7 // EOR [7 7 7]
+	WORD $0x6e281d08 // EOR [8 8 8]
+	WORD $0x6e291d29 // EOR [9 9 9]
+	WORD $0x6e2a1d4a // EOR [10 10 10]
+	WORD $0x6e2b1d6b // EOR [11 11 11]
+	WORD $0x6e2c1d8c // EOR [12 12 12]
+	WORD $0x6e2d1dad // EOR [13 13 13]
+	WORD $0x6e2e1dce // EOR [14 14 14]
+	WORD $0x6e2f1def // EOR [15 15 15]
+	MOVD b_base+48(FP), R7
+	ADD R5<<2, R7, R0
+	ADD $0, R0, R7
+	MOVD R2, R8
+	ADD R4<<1, R2, R0
+	ADD $0, R0, R10
+	MOVD R7, R9
+	MOVD quads+160(FP), R11
+	CMP $0, R11
+	BLE done10
+loop9:
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
+	VLD1R (R8), [V20.S4]
+	WORD $0x0e30c29f // SMULL.8H [31 20 16]
+	WORD $0x4e30c29e // SMULL2.8H [30 20 16]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be0 // SADALP [0 31]
+	WORD $0x0e31c29f // SMULL.8H [31 20 17]
+	WORD $0x4e31c29e // SMULL2.8H [30 20 17]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be1 // SADALP [1 31]
+	WORD $0x0e32c29f // SMULL.8H [31 20 18]
+	WORD $0x4e32c29e // SMULL2.8H [30 20 18]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be2 // SADALP [2 31]
+	WORD $0x0e33c29f // SMULL.8H [31 20 19]
+	WORD $0x4e33c29e // SMULL2.8H [30 20 19]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be3 // SADALP [3 31]
+	ADD R4<<0, R8, R0
+	VLD1R (R0), [V21.S4]
+	WORD $0x0e30c2bf // SMULL.8H [31 21 16]
+	WORD $0x4e30c2be // SMULL2.8H [30 21 16]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be4 // SADALP [4 31]
+	WORD $0x0e31c2bf // SMULL.8H [31 21 17]
+	WORD $0x4e31c2be // SMULL2.8H [30 21 17]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be5 // SADALP [5 31]
+	WORD $0x0e32c2bf // SMULL.8H [31 21 18]
+	WORD $0x4e32c2be // SMULL2.8H [30 21 18]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be6 // SADALP [6 31]
+	WORD $0x0e33c2bf // SMULL.8H [31 21 19]
+	WORD $0x4e33c2be // SMULL2.8H [30 21 19]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be7 // SADALP [7 31]
+	VLD1R (R10), [V20.S4]
+	WORD $0x0e30c29f // SMULL.8H [31 20 16]
+	WORD $0x4e30c29e // SMULL2.8H [30 20 16]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be8 // SADALP [8 31]
+	WORD $0x0e31c29f // SMULL.8H [31 20 17]
+	WORD $0x4e31c29e // SMULL2.8H [30 20 17]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be9 // SADALP [9 31]
+	WORD $0x0e32c29f // SMULL.8H [31 20 18]
+	WORD $0x4e32c29e // SMULL2.8H [30 20 18]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606bea // SADALP [10 31]
+	WORD $0x0e33c29f // SMULL.8H [31 20 19]
+	WORD $0x4e33c29e // SMULL2.8H [30 20 19]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606beb // SADALP [11 31]
+	ADD R4<<0, R10, R0
+	VLD1R (R0), [V21.S4]
+	WORD $0x0e30c2bf // SMULL.8H [31 21 16]
+	WORD $0x4e30c2be // SMULL2.8H [30 21 16]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606bec // SADALP [12 31]
+	WORD $0x0e31c2bf // SMULL.8H [31 21 17]
+	WORD $0x4e31c2be // SMULL2.8H [30 21 17]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606bed // SADALP [13 31]
+	WORD $0x0e32c2bf // SMULL.8H [31 21 18]
+	WORD $0x4e32c2be // SMULL2.8H [30 21 18]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606bee // SADALP [14 31]
+	WORD $0x0e33c2bf // SMULL.8H [31 21 19]
+	WORD $0x4e33c2be // SMULL2.8H [30 21 19]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606bef // SADALP [15 31]
+	ADD $4, R8
+	ADD $4, R10
+	ADD $256, R9
+	ADD $-1, R11
+	CMP $0, R11
+	BGT loop9
+done10:
+	MOVWU scale+216(FP), R0
+	VDUP R0, V16.S4
+	ADD R5<<2, R3, R0
+	ADD $0, R0, R8
+	ADD R5<<2, R1, R0
+	ADD $0, R0, R9
+	MOVD initStride+176(FP), R11
+	WORD $0x4e21d800 // SCVTF [0 0]
+	FMOVQ 0(R8), F17
+	WORD $0x4e30cc11 // FMLA [17 0 16]
+	FMOVQ F17, 0(R9)
+	WORD $0x4e21d821 // SCVTF [1 1]
+	FMOVQ 16(R8), F17
+	WORD $0x4e30cc31 // FMLA [17 1 16]
+	FMOVQ F17, 16(R9)
+	WORD $0x4e21d842 // SCVTF [2 2]
+	FMOVQ 32(R8), F17
+	WORD $0x4e30cc51 // FMLA [17 2 16]
+	FMOVQ F17, 32(R9)
+	WORD $0x4e21d863 // SCVTF [3 3]
+	FMOVQ 48(R8), F17
+	WORD $0x4e30cc71 // FMLA [17 3 16]
+	FMOVQ F17, 48(R9)
+	ADD R11<<2, R8, R0
+	ADD $0, R0, R8
+	WORD $0x4e21d884 // SCVTF [4 4]
+	FMOVQ 0(R8), F17
+	WORD $0x4e30cc91 // FMLA [17 4 16]
+	FMOVQ F17, 256(R9)
+	WORD $0x4e21d8a5 // SCVTF [5 5]
+	FMOVQ 16(R8), F17
+	WORD $0x4e30ccb1 // FMLA [17 5 16]
+	FMOVQ F17, 272(R9)
+	WORD $0x4e21d8c6 // SCVTF [6 6]
+	FMOVQ 32(R8), F17
+	WORD $0x4e30ccd1 // FMLA [17 6 16]
+	FMOVQ F17, 288(R9)
+	WORD $0x4e21d8e7 // SCVTF [7 7]
+	FMOVQ 48(R8), F17
+	WORD $0x4e30ccf1 // FMLA [17 7 16]
+	FMOVQ F17, 304(R9)
+	ADD R11<<2, R8, R0
+	ADD $0, R0, R8
+	WORD $0x4e21d908 // SCVTF [8 8]
+	FMOVQ 0(R8), F17
+	WORD $0x4e30cd11 // FMLA [17 8 16]
+	FMOVQ F17, 512(R9)
+	WORD $0x4e21d929 // SCVTF [9 9]
+	FMOVQ 16(R8), F17
+	WORD $0x4e30cd31 // FMLA [17 9 16]
+	FMOVQ F17, 528(R9)
+	WORD $0x4e21d94a // SCVTF [10 10]
+	FMOVQ 32(R8), F17
+	WORD $0x4e30cd51 // FMLA [17 10 16]
+	FMOVQ F17, 544(R9)
+	WORD $0x4e21d96b // SCVTF [11 11]
+	FMOVQ 48(R8), F17
+	WORD $0x4e30cd71 // FMLA [17 11 16]
+	FMOVQ F17, 560(R9)
+	ADD R11<<2, R8, R0
+	ADD $0, R0, R8
+	WORD $0x4e21d98c // SCVTF [12 12]
+	FMOVQ 0(R8), F17
+	WORD $0x4e30cd91 // FMLA [17 12 16]
+	FMOVQ F17, 768(R9)
+	WORD $0x4e21d9ad // SCVTF [13 13]
+	FMOVQ 16(R8), F17
+	WORD $0x4e30cdb1 // FMLA [17 13 16]
+	FMOVQ F17, 784(R9)
+	WORD $0x4e21d9ce // SCVTF [14 14]
+	FMOVQ 32(R8), F17
+	WORD $0x4e30cdd1 // FMLA [17 14 16]
+	FMOVQ F17, 800(R9)
+	WORD $0x4e21d9ef // SCVTF [15 15]
+	FMOVQ 48(R8), F17
+	WORD $0x4e30cdf1 // FMLA [17 15 16]
+	FMOVQ F17, 816(R9)
+	ADD R11<<2, R8, R0
+	ADD $0, R0, R8
+	ADD $16, R5
+	MOVD cols+152(FP), R11
+	CMP R5, R11
+	BGT loop7
+done8:
+	ADD $1024, R1
+	MOVD $4, R0
+	MUL R0, R4, R8
+	ADD R8, R2
+	MOVD initStride+176(FP), R8
+	MOVD $16, R0
+	MUL R0, R8, R8
+	ADD R8, R3
+	ADD $4, R6
+	ADD $-1, R12
+	CMP $0, R12
+	BGT loop1
+done2:
+	RET
+
+TEXT ·listedBytesNEON(SB), NOSPLIT, $0-220
+	MOVD dst_base+0(FP), R1
+	MOVD a_base+24(FP), R2
+	MOVD init_base+72(FP), R3
+	MOVD stride+168(FP), R4
+	MOVD starts_base+120(FP), R6
+	MOVD tiles+144(FP), R12
+	MOVD $0, R13
+	CMP $0, R12
+	BLE done2
+loop1:
+	MOVD ahead_len+192(FP), R11
+	CMP R13, R11
+	BLE skip4
+	MOVD ahead_base+184(FP), R8
+	MOVD pace+208(FP), R11
+	CMP $0, R11
+	BLE done6
+loop5:
+	ADD R13<<3, R8, R0
+	MOVD 0(R0), R0
+	PRFM 0(R0), PLDL2KEEP
+	PRFM 64(R0), PLDL2KEEP
+	PRFM 128(R0), PLDL2KEEP
+	PRFM 192(R0), PLDL2KEEP
+	ADD $1, R13
+	ADD $-1, R11
+	CMP $0, R11
+	BGT loop5
+done6:
+	JMP done3
+skip4:
+done3:
+	MOVD $0, R5
+	MOVD cols+152(FP), R11
+	CMP R5, R11
+	BLE done8
+loop7:
+	WORD $0x6e201c00 // EOR [0 0 0]
+	WORD $0x6e211c21 // EOR [1 1 1]
+	WORD $0x6e221c42 // EOR [2 2 2]
+	WORD $0x6e231c63 // EOR [3 3 3]
+	WORD $0x6e241c84 // EOR [4 4 4]
+	WORD $0x6e251ca5 // EOR [5 5 5]
+	WORD $0x6e261cc6 // EOR [6 6 6]
+	WORD $0x6e271ce7 // EOR [7 7 7]
+	WORD $0x6e281d08 // EOR [8 8 8]
+	WORD $0x6e291d29 // EOR [9 9 9]
+	WORD $0x6e2a1d4a // EOR [10 10 10]
+	WORD $0x6e2b1d6b // EOR [11 11 11]
+	WORD $0x6e2c1d8c // EOR [12 12 12]
+	WORD $0x6e2d1dad // EOR [13 13 13]
+	WORD $0x6e2e1dce // EOR [14 14 14]
+	WORD $0x6e2f1def // EOR [15 15 15]
+	MOVD b_base+48(FP), R7
+	ADD R5<<2, R7, R0
+	ADD $0, R0, R7
+	MOVD offsets_base+96(FP), R8
+	MOVWU 0(R6), R10
+	ADD R10<<2, R8, R0
+	ADD $0, R0, R10
+	MOVWU 4(R6), R11
+	ADD R11<<2, R8, R0
+	ADD $0, R0, R11
+	CMP R10, R11
+	BLE done10
+loop9:
+	MOVWU 0(R10), R8
+	MOVD $64, R0
+	MUL R0, R8, R9
+	ADD R7, R9
+	ADD R2, R8
+	FMOVQ 0(R9), F16
+	FMOVQ 16(R9), F17
+	FMOVQ 32(R9), F18
+	FMOVQ 48(R9), F19
+	FMOVQ 64(R9), F20
+	FMOVQ 80(R9), F21
+	FMOVQ 96(R9), F22
+	FMOVQ 112(R9), F23
+	VLD1R (R8), [V24.S4]
+	WORD $0x0e30c31f // SMULL.8H [31 24 16]
+	WORD $0x4e30c31e // SMULL2.8H [30 24 16]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be0 // SADALP [0 31]
+	WORD $0x0e31c31f // SMULL.8H [31 24 17]
+	WORD $0x4e31c31e // SMULL2.8H [30 24 17]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be1 // SADALP [1 31]
+	WORD $0x0e32c31f // SMULL.8H [31 24 18]
+	WORD $0x4e32c31e // SMULL2.8H [30 24 18]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be2 // SADALP [2 31]
+	WORD $0x0e33c31f // SMULL.8H [31 24 19]
+	WORD $0x4e33c31e // SMULL2.8H [30 24 19]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be3 // SADALP [3 31]
+	WORD $0x0e34c31f // SMULL.8H [31 24 20]
+	WORD $0x4e34c31e // SMULL2.8H [30 24 20]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be4 // SADALP [4 31]
+	WORD $0x0e35c31f // SMULL.8H [31 24 21]
+	WORD $0x4e35c31e // SMULL2.8H [30 24 21]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be5 // SADALP [5 31]
+	WORD $0x0e36c31f // SMULL.8H [31 24 22]
+	WORD $0x4e36c31e // SMULL2.8H [30 24 22]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be6 // SADALP [6 31]
+	WORD $0x0e37c31f // SMULL.8H [31 24 23]
+	WORD $0x4e37c31e // SMULL2.8H [30 24 23]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be7 // SADALP [7 31]
+	ADD R4<<0, R8, R0
+	VLD1R (R0), [V25.S4]
+	WORD $0x0e30c33f // SMULL.8H [31 25 16]
+	WORD $0x4e30c33e // SMULL2.8H [30 25 16]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be8 // SADALP [8 31]
+	WORD $0x0e31c33f // SMULL.8H [31 25 17]
+	WORD $0x4e31c33e // SMULL2.8H [30 25 17]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606be9 // SADALP [9 31]
+	WORD $0x0e32c33f // SMULL.8H [31 25 18]
+	WORD $0x4e32c33e // SMULL2.8H [30 25 18]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606bea // SADALP [10 31]
+	WORD $0x0e33c33f // SMULL.8H [31 25 19]
+	WORD $0x4e33c33e // SMULL2.8H [30 25 19]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606beb // SADALP [11 31]
+	WORD $0x0e34c33f // SMULL.8H [31 25 20]
+	WORD $0x4e34c33e // SMULL2.8H [30 25 20]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606bec // SADALP [12 31]
+	WORD $0x0e35c33f // SMULL.8H [31 25 21]
+	WORD $0x4e35c33e // SMULL2.8H [30 25 21]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606bed // SADALP [13 31]
+	WORD $0x0e36c33f // SMULL.8H [31 25 22]
+	WORD $0x4e36c33e // SMULL2.8H [30 25 22]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606bee // SADALP [14 31]
+	WORD $0x0e37c33f // SMULL.8H [31 25 23]
+	WORD $0x4e37c33e // SMULL2.8H [30 25 23]
+	WORD $0x4e7ebfff // ADDP.8H [31 31 30]
+	WORD $0x4e606bef // SADALP [15 31]
+	ADD $4, R10
+	CMP R10, R11
+	BGT loop9
+done10:
+	MOVWU scale+216(FP), R0
+	VDUP R0, V16.S4
+	ADD R5<<2, R3, R0
+	ADD $0, R0, R8
+	ADD R5<<2, R1, R0
+	ADD $0, R0, R9
+	MOVD initStride+176(FP), R11
+	WORD $0x4e21d800 // SCVTF [0 0]
+	FMOVQ 0(R8), F17
+	WORD $0x4e30cc11 // FMLA [17 0 16]
+	FMOVQ F17, 0(R9)
+	WORD $0x4e21d821 // SCVTF [1 1]
+	FMOVQ 16(R8), F17
+	WORD $0x4e30cc31 // FMLA [17 1 16]
+	FMOVQ F17, 16(R9)
+	WORD $0x4e21d842 // SCVTF [2 2]
+	FMOVQ 32(R8), F17
+	WORD $0x4e30cc51 // FMLA [17 2 16]
+	FMOVQ F17, 32(R9)
+	WORD $0x4e21d863 // SCVTF [3 3]
+	FMOVQ 48(R8), F17
+	WORD $0x4e30cc71 // FMLA [17 3 16]
+	FMOVQ F17, 48(R9)
+	WORD $0x4e21d884 // SCVTF [4 4]
+	FMOVQ 64(R8), F17
+	WORD $0x4e30cc91 // FMLA [17 4 16]
+	FMOVQ F17, 64(R9)
+	WORD $0x4e21d8a5 // SCVTF [5 5]
+	FMOVQ 80(R8), F17
+	WORD $0x4e30ccb1 // FMLA [17 5 16]
+	FMOVQ F17, 80(R9)
+	WORD $0x4e21d8c6 // SCVTF [6 6]
+	FMOVQ 96(R8), F17
+	WORD $0x4e30ccd1 // FMLA [17 6 16]
+	FMOVQ F17, 96(R9)
+	WORD $0x4e21d8e7 // SCVTF [7 7]
+	FMOVQ 112(R8), F17
+	WORD $0x4e30ccf1 // FMLA [17 7 16]
+	FMOVQ F17, 112(R9)
+	ADD R11<<2, R8, R0
+	ADD $0, R0, R8
+	WORD $0x4e21d908 // SCVTF [8 8]
+	FMOVQ 0(R8), F17
+	WORD $0x4e30cd11 // FMLA [17 8 16]
+	FMOVQ F17, 256(R9)
+	WORD $0x4e21d929 // SCVTF [9 9]
+	FMOVQ 16(R8), F17
+	WORD $0x4e30cd31 // FMLA [17 9 16]
+	FMOVQ F17, 272(R9)
+	WORD $0x4e21d94a // SCVTF [10 10]
+	FMOVQ 32(R8), F17
+	WORD $0x4e30cd51 // FMLA [17 10 16]
+	FMOVQ F17, 288(R9)
+	WORD $0x4e21d96b // SCVTF [11 11]
+	FMOVQ 48(R8), F17
+	WORD $0x4e30cd71 // FMLA [17 11 16]
+	FMOVQ F17, 304(R9)
+	WORD $0x4e21d98c // SCVTF [12 12]
+	FMOVQ 64(R8), F17
+	WORD $0x4e30cd91 // FMLA [17 12 16]
+	FMOVQ F17, 320(R9)
+	WORD $0x4e21d9ad // SCVTF [13 13]
+	FMOVQ 80(R8), F17
+	WORD $0x4e30cdb1 // FMLA [17 13 16]
+	FMOVQ F17, 336(R9)
+	WORD $0x4e21d9ce // SCVTF [14 14]
+	FMOVQ 96(R8), F17
+	WORD $0x4e30cdd1 // FMLA [17 14 16]
+	FMOVQ F17, 352(R9)
+	WORD $0x4e21d9ef // SCVTF [15 15]
+	FMOVQ 112(R8), F17
+	WORD $0x4e30cdf1 // FMLA [17 15 16]
+	FMOVQ F17, 368(R9)
+	ADD R11<<2, R8, R0
+	ADD $0, R0, R8
+	ADD $32, R5
+	MOVD cols+152(FP), R11
+	CMP R5, R11
+	BGT loop7
+done8:
+	ADD $512, R1
+	MOVD $2, R0
+	MUL R0, R4, R8
+	ADD R8, R2
+	MOVD initStride+176(FP), R8
+	MOVD $8, R0
+	MUL R0, R8, R8
+	ADD R8, R3
+	ADD $4, R6
+	ADD $-1, R12
+	CMP $0, R12
+	BGT loop1
+done2:
+	RET
+
 DATA all00000000<>+0(SB)/8, $0x0000000000000000
 DATA all00000000<>+8(SB)/8, $0x0000000000000000
 GLOBL all00000000<>(SB), RODATA|NOPTR, $16
@@ -5048,9 +7869,21 @@ DATA all00000004<>+0(SB)/8, $0x0000000400000004
 DATA all00000004<>+8(SB)/8, $0x0000000400000004
 GLOBL all00000004<>(SB), RODATA|NOPTR, $16
 
+DATA all00000010<>+0(SB)/8, $0x0000001000000010
+DATA all00000010<>+8(SB)/8, $0x0000001000000010
+GLOBL all00000010<>(SB), RODATA|NOPTR, $16
+
 DATA all00000040<>+0(SB)/8, $0x0000004000000040
 DATA all00000040<>+8(SB)/8, $0x0000004000000040
 GLOBL all00000040<>(SB), RODATA|NOPTR, $16
+
+DATA all0000007f<>+0(SB)/8, $0x0000007f0000007f
+DATA all0000007f<>+8(SB)/8, $0x0000007f0000007f
+GLOBL all0000007f<>(SB), RODATA|NOPTR, $16
+
+DATA all000000ff<>+0(SB)/8, $0x000000ff000000ff
+DATA all000000ff<>+8(SB)/8, $0x000000ff000000ff
+GLOBL all000000ff<>(SB), RODATA|NOPTR, $16
 
 DATA all00000100<>+0(SB)/8, $0x0000010000000100
 DATA all00000100<>+8(SB)/8, $0x0000010000000100
@@ -5059,6 +7892,14 @@ GLOBL all00000100<>(SB), RODATA|NOPTR, $16
 DATA all00008000<>+0(SB)/8, $0x0000800000008000
 DATA all00008000<>+8(SB)/8, $0x0000800000008000
 GLOBL all00008000<>(SB), RODATA|NOPTR, $16
+
+DATA all0000ff00<>+0(SB)/8, $0x0000ff000000ff00
+DATA all0000ff00<>+8(SB)/8, $0x0000ff000000ff00
+GLOBL all0000ff00<>(SB), RODATA|NOPTR, $16
+
+DATA all00ff0000<>+0(SB)/8, $0x00ff000000ff0000
+DATA all00ff0000<>+8(SB)/8, $0x00ff000000ff0000
+GLOBL all00ff0000<>(SB), RODATA|NOPTR, $16
 
 DATA all0da24260<>+0(SB)/8, $0x0da242600da24260
 DATA all0da24260<>+8(SB)/8, $0x0da242600da24260
@@ -5092,9 +7933,17 @@ DATA all3b360b61<>+0(SB)/8, $0x3b360b613b360b61
 DATA all3b360b61<>+8(SB)/8, $0x3b360b613b360b61
 GLOBL all3b360b61<>(SB), RODATA|NOPTR, $16
 
+DATA all3c010204<>+0(SB)/8, $0x3c0102043c010204
+DATA all3c010204<>+8(SB)/8, $0x3c0102043c010204
+GLOBL all3c010204<>(SB), RODATA|NOPTR, $16
+
 DATA all3c888889<>+0(SB)/8, $0x3c8888893c888889
 DATA all3c888889<>+8(SB)/8, $0x3c8888893c888889
 GLOBL all3c888889<>(SB), RODATA|NOPTR, $16
+
+DATA all3d61fbae<>+0(SB)/8, $0x3d61fbae3d61fbae
+DATA all3d61fbae<>+8(SB)/8, $0x3d61fbae3d61fbae
+GLOBL all3d61fbae<>(SB), RODATA|NOPTR, $16
 
 DATA all3daaaaab<>+0(SB)/8, $0x3daaaaab3daaaaab
 DATA all3daaaaab<>+8(SB)/8, $0x3daaaaab3daaaaab
@@ -5124,6 +7973,10 @@ DATA all3e638e39<>+0(SB)/8, $0x3e638e393e638e39
 DATA all3e638e39<>+8(SB)/8, $0x3e638e393e638e39
 GLOBL all3e638e39<>(SB), RODATA|NOPTR, $16
 
+DATA all3e786f0d<>+0(SB)/8, $0x3e786f0d3e786f0d
+DATA all3e786f0d<>+8(SB)/8, $0x3e786f0d3e786f0d
+GLOBL all3e786f0d<>(SB), RODATA|NOPTR, $16
+
 DATA all3e924925<>+0(SB)/8, $0x3e9249253e924925
 DATA all3e924925<>+8(SB)/8, $0x3e9249253e924925
 GLOBL all3e924925<>(SB), RODATA|NOPTR, $16
@@ -5144,9 +7997,17 @@ DATA all3f2aaaab<>+0(SB)/8, $0x3f2aaaab3f2aaaab
 DATA all3f2aaaab<>+8(SB)/8, $0x3f2aaaab3f2aaaab
 GLOBL all3f2aaaab<>(SB), RODATA|NOPTR, $16
 
+DATA all3f31798d<>+0(SB)/8, $0x3f31798d3f31798d
+DATA all3f31798d<>+8(SB)/8, $0x3f31798d3f31798d
+GLOBL all3f31798d<>(SB), RODATA|NOPTR, $16
+
 DATA all3f318000<>+0(SB)/8, $0x3f3180003f318000
 DATA all3f318000<>+8(SB)/8, $0x3f3180003f318000
 GLOBL all3f318000<>(SB), RODATA|NOPTR, $16
+
+DATA all3f7ffb49<>+0(SB)/8, $0x3f7ffb493f7ffb49
+DATA all3f7ffb49<>+8(SB)/8, $0x3f7ffb493f7ffb49
+GLOBL all3f7ffb49<>(SB), RODATA|NOPTR, $16
 
 DATA all3f7fffff<>+0(SB)/8, $0x3f7fffff3f7fffff
 DATA all3f7fffff<>+8(SB)/8, $0x3f7fffff3f7fffff
@@ -5172,9 +8033,25 @@ DATA all42b20000<>+0(SB)/8, $0x42b2000042b20000
 DATA all42b20000<>+8(SB)/8, $0x42b2000042b20000
 GLOBL all42b20000<>(SB), RODATA|NOPTR, $16
 
+DATA all42fe0000<>+0(SB)/8, $0x42fe000042fe0000
+DATA all42fe0000<>+8(SB)/8, $0x42fe000042fe0000
+GLOBL all42fe0000<>(SB), RODATA|NOPTR, $16
+
+DATA all47400080<>+0(SB)/8, $0x4740008047400080
+DATA all47400080<>+8(SB)/8, $0x4740008047400080
+GLOBL all47400080<>(SB), RODATA|NOPTR, $16
+
+DATA all4b400000<>+0(SB)/8, $0x4b4000004b400000
+DATA all4b400000<>+8(SB)/8, $0x4b4000004b400000
+GLOBL all4b400000<>(SB), RODATA|NOPTR, $16
+
 DATA all4b40007e<>+0(SB)/8, $0x4b40007e4b40007e
 DATA all4b40007e<>+8(SB)/8, $0x4b40007e4b40007e
 GLOBL all4b40007e<>(SB), RODATA|NOPTR, $16
+
+DATA all7fffffff<>+0(SB)/8, $0x7fffffff7fffffff
+DATA all7fffffff<>+8(SB)/8, $0x7fffffff7fffffff
+GLOBL all7fffffff<>(SB), RODATA|NOPTR, $16
 
 DATA all80000000<>+0(SB)/8, $0x8000000080000000
 DATA all80000000<>+8(SB)/8, $0x8000000080000000
@@ -5204,6 +8081,10 @@ DATA allbf00003d<>+0(SB)/8, $0xbf00003dbf00003d
 DATA allbf00003d<>+8(SB)/8, $0xbf00003dbf00003d
 GLOBL allbf00003d<>(SB), RODATA|NOPTR, $16
 
+DATA allbfb8aa3b<>+0(SB)/8, $0xbfb8aa3bbfb8aa3b
+DATA allbfb8aa3b<>+8(SB)/8, $0xbfb8aa3bbfb8aa3b
+GLOBL allbfb8aa3b<>(SB), RODATA|NOPTR, $16
+
 DATA allc0cafb0d<>+0(SB)/8, $0xc0cafb0dc0cafb0d
 DATA allc0cafb0d<>+8(SB)/8, $0xc0cafb0dc0cafb0d
 GLOBL allc0cafb0d<>(SB), RODATA|NOPTR, $16
@@ -5219,6 +8100,10 @@ GLOBL allc28a0000<>(SB), RODATA|NOPTR, $16
 DATA alled5ad4bb<>+0(SB)/8, $0xed5ad4bbed5ad4bb
 DATA alled5ad4bb<>+8(SB)/8, $0xed5ad4bbed5ad4bb
 GLOBL alled5ad4bb<>(SB), RODATA|NOPTR, $16
+
+DATA allff000000<>+0(SB)/8, $0xff000000ff000000
+DATA allff000000<>+8(SB)/8, $0xff000000ff000000
+GLOBL allff000000<>(SB), RODATA|NOPTR, $16
 
 DATA allff800000<>+0(SB)/8, $0xff800000ff800000
 DATA allff800000<>+8(SB)/8, $0xff800000ff800000
@@ -5266,9 +8151,17 @@ DATA laneCodes<>+0(SB)/8, $0x0020000100100001
 DATA laneCodes<>+8(SB)/8, $0x0080000100400001
 GLOBL laneCodes<>(SB), RODATA|NOPTR, $16
 
+DATA quadTransposition<>+0(SB)/8, $0x0d0905010c080400
+DATA quadTransposition<>+8(SB)/8, $0x0f0b07030e0a0602
+GLOBL quadTransposition<>(SB), RODATA|NOPTR, $16
+
 DATA ramp1<>+0(SB)/8, $0x0000000100000000
 DATA ramp1<>+8(SB)/8, $0x0000000300000002
 GLOBL ramp1<>(SB), RODATA|NOPTR, $16
+
+DATA ramp4<>+0(SB)/8, $0x0000000400000000
+DATA ramp4<>+8(SB)/8, $0x0000000c00000008
+GLOBL ramp4<>(SB), RODATA|NOPTR, $16
 
 DATA ramp64<>+0(SB)/8, $0x0000004000000000
 DATA ramp64<>+8(SB)/8, $0x000000c000000080

@@ -25,7 +25,7 @@ func TestExpand(t *testing.T) {
 				var first []float32
 				for i, m := range variants(tier) {
 					dst := fenced(t, shape[0], shape[2])
-					m.PackOuter(&o, terms...)
+					m.PackOuter(&o, terms)
 					m.Expand(dst, &o)
 					if i == 0 {
 						near(t, "sum", dst, 1e-4, func(r, c int) (sum float64) {
@@ -48,7 +48,7 @@ func TestExpand(t *testing.T) {
 func TestOuterCopiesItsFactors(t *testing.T) {
 	x, y, got := []float32{1, 2}, []float32{3}, make([]float32, 2)
 	m, o := NewMachine(1), new(Outer)
-	m.PackOuter(o, Term{Dense(x, 1, 2), Dense(y, 1, 1), -2})
+	m.PackOuter(o, []Term{{Dense(x, 1, 2), Dense(y, 1, 1), -2}})
 	clear(x)
 	clear(y)
 	m.Expand(Dense(got, 2, 1), o)
@@ -86,7 +86,7 @@ func testDescend(t *testing.T, m *Machine, rng *rand.Rand, shape [3]int, sides i
 	}
 	vector := func() []float32 { return fill(fenced(t, 1, rows*cols), rng, 1).row(0) }
 	var o Outer
-	m.PackOuter(&o, randomTerms(t, rng, rows, shape[1], cols, 0.03, -0.07)...)
+	m.PackOuter(&o, randomTerms(t, rng, rows, shape[1], cols, 0.03, -0.07))
 	w, v, square, grad := vector(), vector(), vector(), vector()
 	m.tier.exp.slice(square, square, 0)
 	m.Expand(Dense(grad, rows, cols), &o)
@@ -105,7 +105,7 @@ func testDescend(t *testing.T, m *Machine, rng *rand.Rand, shape [3]int, sides i
 	if adam {
 		fused.Square, plain.Square = square, slices.Clone(square)
 	}
-	m.Descend(fused, &o, rule, packed[0], packed[1])
+	m.Descend(fused, &o, rule, Copies{Up: packed[0], Down: packed[1]})
 	near(t, "state", Dense(slices.Concat(w, v, square), 3, len(w)), 1e-5, func(r, c int) float64 { return want[c][r] })
 	m.tier.descendSlices(plain, grad, rule)
 	sameBits(t, "state", slices.Concat(w, v, fused.Square), slices.Concat(plain.W, plain.Velocity, plain.Square))

@@ -37,7 +37,7 @@ func TestBFloat16ProductsAreThoseOfRoundedOperands(t *testing.T) {
 				m.Multiply(dst, &a, &b, Finish{Bias: bias.row(0)})
 				near(t, "product", dst, 1e-4, func(r, c int) float64 { return product(r, c) + bias.at(0, c, false) })
 				if flipA && !flipB {
-					m.PackOuter(&o, Term{x, y, 0.3}, Term{x, y, -0.1})
+					m.PackOuter(&o, []Term{{x, y, 0.3}, {x, y, -0.1}})
 					m.Expand(dst, &o)
 					near(t, "outer", dst, 1e-4, func(r, c int) float64 { return 0.2 * product(r, c) })
 				}

@@ -13,12 +13,20 @@ const tierVariable = "DEEPBELIEF_KERNEL"
 // mapping applies a function to each element of a rows×cols window. Not every function uses s.
 type mapping func(dst, src []float32, rows, cols, dstStride, srcStride int, s float32)
 
+// byteProduct sets dst[r][c] = init[r*initStride+c] + scale·Σ a[r*stride+k]·b[k/4][c][k%4] for c < cols, summing
+// exactly. The dense one does tiles of spec.DenseRows rows, over that many quads. The listed one does tiles
+// of spec.ListedRows, over the quads from listQuads. Rows of dst, b and init are a block wide, and all of that width
+// may be touched. For each tile it prefetches pace rows listed in ahead, and reads up to pace entries past its end.
+type byteProduct func(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32,
+	tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, scale float32)
+
 // Tier is the table of routines for one instruction set.
 type Tier struct {
 	name string
 	// sparseBelow is the share of non-zero elements under which sparse beats dense.
 	sparseBelow float64
-	fastTiles   bool
+	// fastBytes says that products of bytes beat those of floats.
+	fastBytes bool
 
 	// dense sets dst[r][c] = init[r*initStride+c] + Σ a[r*rowStep+k*depthStep]·b[k][c] for
 	// r < rows and c < cols. Rows of dst, b and init are a block wide, and all of that width may
@@ -46,6 +54,26 @@ type Tier struct {
 	// adapt is descend for Adam.
 	adapt func(w, mean, square, grad, out []float32, rows, cols, stride int, scale, rate, meanRate, squareRate, epsilon, shrink float32)
 
+	denseBytes, listedBytes byteProduct
+	// listQuads lists, for each tile of spec.ListedRows rows of a, the byte offsets of the quads that are not all zero.
+	// Tile t's list ends at starts[t+1]. stride is whole blocks. It may write up to a tile past the last list.
+	listQuads func(offsets, starts []uint32, a []uint8, tiles, stride int)
+	// quantise sets dst to roundAtRandom(src, spec.Levels), and raises the extremes to those of src.
+	quantise func(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int)
+	// logisticBytes is sigmoid and then quantise. drawBytes is sigmoid, bernoulli with rows rowStep positions
+	// apart, and quantise. The sigmoid of both is good to four digits.
+	logisticBytes func(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)
+	drawBytes     func(dst []uint8, src []float32, rows, cols, dstStride, srcStride int, rowStep, position, key0, key1 uint32)
+	// widen sets dst = src/spec.Levels. It may read up to a tile past the end of a row.
+	widen func(dst []float32, src []uint8, rows, cols, dstStride, srcStride int)
+	// addByteRows is addRows for a block's width of bytes.
+	addByteRows func(dst []float32, src []uint8, rows, stride int, s float32)
+	// interleave sets dst[q][c][k] = src[4q+k][c] for a block's width, negated if negate is all ones and not if it is 0.
+	interleave func(dst, src []uint8, quads, stride int, negate uint32)
+	// packWeights sets up[i/4][j][i%4] and down[j/4][i][j%4] to roundAtRandom(src[i][j], factor), for
+	// 4·quads rows of a block. It raises the extreme magnitude to that of src.
+	packWeights func(up, down []int8, src []float32, extremes []uint32, quads int, factor float32)
+
 	sigmoid, softplus, exp, scale, addScaled mapping
 
 	softplusSum func(src []float32) float64
@@ -67,8 +95,15 @@ func (t *Tier) Name() string { return t.name }
 // HasBFloat16 reports whether the CPU multiplies bfloat16 itself.
 func (t *Tier) HasBFloat16() bool { return t.tiles != nil }
 
-// FastBFloat16 reports whether bfloat16 beats float32 even where float32 skips zeros.
-func (t *Tier) FastBFloat16() bool { return t.fastTiles }
+// FastBytes reports whether products of bytes are faster than those of floats.
+func (t *Tier) FastBytes() bool { return t.fastBytes }
+
+// withBytes returns the tier with fast products of bytes, under a name.
+func (t *Tier) withBytes(name string, dense, listed byteProduct) *Tier {
+	faster := *t
+	faster.name, faster.denseBytes, faster.listedBytes, faster.fastBytes = name, dense, listed, true
+	return &faster
+}
 
 var chosen = sync.OnceValues(func() (*Tier, error) { return choose(os.Getenv(tierVariable)) })
 

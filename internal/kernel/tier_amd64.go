@@ -1,16 +1,10 @@
 package kernel
 
-import "golang.org/x/sys/cpu"
+import (
+	"slices"
 
-func assemblyTiers() []*Tier {
-	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA || !cpu.X86.HasPOPCNT {
-		return nil
-	}
-	if cpu.X86.HasAVX512F && cpu.X86.HasAVX512DQ && cpu.X86.HasAVX512BW && cpu.X86.HasAVX512VL {
-		return append(bfloat16Tiers(), &avx512Tier, &avx2Tier)
-	}
-	return []*Tier{&avx2Tier}
-}
+	"golang.org/x/sys/cpu"
+)
 
 //go:noescape
 func tilesAMX(dst, a, b, init []float32, rows, cols, groups, initStride int, ahead []uintptr)
@@ -18,15 +12,37 @@ func tilesAMX(dst, a, b, init []float32, rows, cols, groups, initStride int, ahe
 //go:noescape
 func tilesAVX512BF16(dst, a, b, init []float32, rows, cols, groups, initStride int, ahead []uintptr)
 
-func bfloat16Tiers() []*Tier {
-	t := avx512Tier
-	switch {
-	case cpu.X86.HasAMXTile && cpu.X86.HasAMXBF16 && permitTiles():
-		t.name, t.tiles, t.fastTiles = "amx", tilesAMX, true
-	case cpu.X86.HasAVX512BF16:
-		t.name, t.tiles = "avx512bf16", tilesAVX512BF16
-	default:
+func assemblyTiers() []*Tier {
+	x := &cpu.X86
+	if !x.HasAVX2 || !x.HasFMA || !x.HasPOPCNT {
 		return nil
 	}
-	return []*Tier{&t}
+	tiers := []*Tier{avx2Tier.withBytes("avx2", denseBytesAVX2, listedBytesAVX2)}
+	if x.HasAVXVNNI {
+		tiers = append(tiers, avx2Tier.withBytes("avxvnni", denseBytesAVXVNNI, listedBytesAVXVNNI))
+	}
+	if x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512VL && x.HasAVX512BW {
+		tiers = append(tiers, avx512Tiers()...)
+	}
+	slices.Reverse(tiers)
+	return tiers
+}
+
+// avx512Tiers lists the slowest first.
+func avx512Tiers() []*Tier {
+	tiers := []*Tier{avx512Tier.withBytes("avx512", denseBytesAVX512, listedBytesAVX512)}
+	if !cpu.X86.HasAVX512VNNI {
+		return tiers
+	}
+	vnni := avx512Tier.withBytes("avx512vnni", denseBytesAVX512VNNI, listedBytesAVX512VNNI)
+	paired := *vnni
+	switch {
+	case cpu.X86.HasAMXTile && cpu.X86.HasAMXBF16 && permitTiles():
+		paired.name, paired.tiles = "amx", tilesAMX
+	case cpu.X86.HasAVX512BF16:
+		paired.name, paired.tiles = "avx512bf16", tilesAVX512BF16
+	default:
+		return append(tiers, vnni)
+	}
+	return append(tiers, vnni, &paired)
 }

@@ -1,4 +1,11 @@
 package kernel
 
-// Every arm64 CPU has NEON.
-func assemblyTiers() []*Tier { return []*Tier{&neonTier} }
+import "golang.org/x/sys/cpu"
+
+// Every arm64 CPU has NEON. Without its dot products, bytes are no faster than floats.
+func assemblyTiers() []*Tier {
+	if cpu.ARM64.HasASIMDDP {
+		return []*Tier{neonTier.withBytes("neondot", denseBytesNEONDOT, listedBytesNEONDOT), &neonTier}
+	}
+	return []*Tier{&neonTier}
+}

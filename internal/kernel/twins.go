@@ -32,7 +32,17 @@ var goTier = Tier{
 
 	sweepBytes: sweepGo[int8, int8], sweepHalves: sweepGo[int8, int16], sweepFloats: sweepGo[int32, float32],
 	thresholdBytes: thresholdsGo[int8], thresholdHalves: thresholdsGo[int16], thresholdFloats: thresholdsGo[float32],
-	units: &goUnits,
+	units:         &goUnits,
+	denseBytes:    denseBytesGo,
+	listedBytes:   listedBytesGo,
+	listQuads:     listQuadsGo,
+	quantise:      quantiseGo,
+	logisticBytes: logisticBytesGo,
+	drawBytes:     drawBytesGo,
+	widen:         widenGo,
+	addByteRows:   addByteRowsGo,
+	interleave:    interleaveGo,
+	packWeights:   packWeightsGo,
 }
 
 // strip is how many sums the Go products hold in registers.

@@ -37,6 +37,7 @@ func (a *arm64) set(dst reg, x scalar)         { a.emit("MOVD", x, dst) }
 func (a *arm64) increase(dst reg, x scalar)    { a.emit("ADD", x, dst) }
 func (a *arm64) pointTo(dst reg, m mem)        { a.emit("ADD", imm(m.offset), a.base(m), dst) }
 func (a *arm64) loadUint32(dst reg, m mem)     { a.emit("MOVWU", a.address(m), dst) }
+func (a *arm64) storeUint32(m mem, x reg)      { a.emit("MOVW", x, a.address(m)) }
 
 func (a *arm64) subtractArgument(dst reg, name string) {
 	a.emit("MOVD", a.frame.slot(name), "R0")

@@ -68,6 +68,7 @@ type isa interface {
 	scalarISA
 	vectorISA
 	selectionISA
+	byteISA
 	begin(symbol string, f frame)
 	end()
 	// text returns the assembly of all routines so far, with their constants.
@@ -84,6 +85,7 @@ type scalarISA interface {
 	times(dst, x reg, factor int)
 	pointTo(dst reg, m mem)
 	loadUint32(dst reg, m mem)
+	storeUint32(m mem, x reg)
 	prefetch(m mem)
 	// prefetchRow fetches the row of a block whose address is stored at m.
 	prefetchRow(m mem)

@@ -6,6 +6,7 @@ import (
 	"go/format"
 	"log"
 	"os"
+	"slices"
 	"strings"
 )
 
@@ -69,7 +70,7 @@ func main() {
 			log.Fatal(err)
 		}
 	}
-	if err := errors.Join(generateAMX(), generateDotPairs(), generateUnits()); err != nil {
+	if err := errors.Join(generateAMX(), generateDotPairs(), generateUnits(), generateQuadProducts()); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -93,17 +94,22 @@ func (t target) print(routines []routine) (string, string, error) {
 }
 
 func (t target) generate() error {
-	table, declarations, err := t.print(routines)
+	table, declarations, err := t.print(slices.Concat(routines, byteRoutines, byteProducts))
 	if err != nil {
 		return err
 	}
 	table += fmt.Sprintf("units: &%sUnits,\n", t.name)
-	source, err := format.Source(fmt.Appendf(nil, "%spackage kernel\n\nvar %sTier = Tier{\nname: %q,\nsparseBelow: %g,\n%s}\n%s",
-		header, t.name, t.name, t.sparseBelow, table, declarations))
+	return t.save("", fmt.Sprintf("var %sTier = Tier{\nname: %q,\nsparseBelow: %g,\n%s}\n%s",
+		t.name, t.name, t.sparseBelow, table, declarations))
+}
+
+// save writes the assembly so far, and beside it a Go file with these declarations.
+func (t target) save(prefix, declarations string) error {
+	source, err := format.Source([]byte(header + "package kernel\n\n" + declarations))
 	if err != nil {
 		return err
 	}
-	stem := t.name + "_" + t.arch
+	stem := prefix + t.name + "_" + t.arch
 	if err := os.WriteFile(stem+".go", source, 0o644); err != nil {
 		return err
 	}

@@ -24,6 +24,9 @@ var encodings = map[string]uint32{
 	"FCVTL": 0x0e617800, "FCVTL2": 0x4e617800, "FADD.2D": 0x4e60d400, "FADDP.D": 0x7e70d800,
 	"BIT": 0x6ea01c00, "FMLA.2D": 0x4e60cc00,
 	"TRN1": 0x4e802800, "TRN2": 0x4e806800, "TRN1.2D": 0x4ec02800, "TRN2.2D": 0x4ec06800,
+	"SDOT": 0x4e809400, "SMULL.8H": 0x0e20c000, "SMULL2.8H": 0x4e20c000, "ADDP.8H": 0x4e60bc00, "SADALP": 0x4e606800,
+	"SCVTF": 0x4e21d800, "UMAX": 0x6ea06400, "SUB.16B": 0x6e208400,
+	"UXTL.8H": 0x2f08a400, "UXTL": 0x2f10a400, "XTN.4H": 0x0e612800, "XTN.8B": 0x0e212800,
 }
 
 // vector prints an instruction in Arm's order, with the destination first.

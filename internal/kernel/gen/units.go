@@ -2,9 +2,6 @@ package main
 
 import (
 	"fmt"
-	"go/format"
-	"os"
-	"strings"
 )
 
 // unitRoutines are the fields of kernel.unitRoutines.
@@ -42,16 +39,7 @@ func generateUnits() error {
 		if err != nil {
 			return err
 		}
-		source, err := format.Source(fmt.Appendf(nil, "%spackage kernel\n\nvar %sUnits = unitRoutines{\n%s}\n%s",
-			header, t.name, table, declarations))
-		if err != nil {
-			return err
-		}
-		stem := strings.Join([]string{"units", t.name, t.arch}, "_")
-		if err := os.WriteFile(stem+".go", source, 0o644); err != nil {
-			return err
-		}
-		if err := writeAssembly(stem, t.isa); err != nil {
+		if err := t.save("units_", fmt.Sprintf("var %sUnits = unitRoutines{\n%s}\n%s", t.name, table, declarations)); err != nil {
 			return err
 		}
 	}

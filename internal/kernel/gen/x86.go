@@ -67,6 +67,7 @@ func (a *x86) increase(dst reg, x scalar)    { a.emit("ADDQ", x, dst) }
 func (a *x86) times(dst, x reg, factor int)  { a.emit("IMUL3Q", imm(factor), x, dst) }
 func (a *x86) pointTo(dst reg, m mem)        { a.emit("LEAQ", m, dst) }
 func (a *x86) loadUint32(dst reg, m mem)     { a.emit("MOVL", m, dst) }
+func (a *x86) storeUint32(m mem, x reg)      { a.emit("MOVL", x, m) }
 
 func (a *x86) subtractArgument(dst reg, name string) { a.emit("SUBQ", a.frame.slot(name), dst) }
 

@@ -1,0 +1,206 @@
+package main
+
+import (
+	"math"
+
+	"github.com/deepbelief/deepbelief/internal/kernel/spec"
+)
+
+const lowByte = bits(0xff)
+
+var byteRoutines = []routine{
+	{"listQuads", "(offsets, starts []uint32, a []uint8, tiles, stride int)", listQuads},
+	{"quantise", "(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int)", quantise},
+	{"logisticBytes", "(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)", logisticBytes},
+	{"drawBytes", "(dst []uint8, src []float32, rows, cols, dstStride, srcStride int, rowStep, " + keySignature, drawBytes},
+	{"widen", "(dst []float32, src []uint8, rows, cols, dstStride, srcStride int)", widen},
+	{"addByteRows", "(dst []float32, src []uint8, rows, stride int, s float32)", addByteRows},
+	{"interleave", "(dst, src []uint8, quads, stride int, negate uint32)", interleave},
+	{"packWeights", "(up, down []int8, src []float32, extremes []uint32, quads int, factor float32)", packWeights},
+}
+
+// roundAtRandom leaves factor·x in the second byte of dst, rounded up or down with the low byte of x as its random number.
+func roundAtRandom(w *writer, dst, x vec, factor operand) {
+	w.op(and, dst, x, lowByte)
+	w.op(xor, dst, dst, bits(spec.Dither))
+	w.addProduct(dst, x, factor)
+}
+
+// toBytes runs body over a window of floats. It loads x, and stores the low bytes of y.
+func toBytes(w *writer, body func(step int), nextRow func()) {
+	dst, src, rows, cols := w.arg("dst_base"), w.arg("src_base"), w.arg("rows"), w.arg("cols")
+	dstStride, srcStride, i := w.arg("dstStride"), w.stride("srcStride"), w.reg()
+	w.repeat(rows, func() {
+		w.each(i, cols, func(step int) {
+			w.load(x, element(src, i))
+			body(step)
+			w.storeBytes(mem{dst, i, 1, 0}, y)
+		})
+		w.increase(dst, dstStride)
+		w.increase(src, srcStride)
+		nextRow()
+	})
+}
+
+func quantise(w *writer) {
+	extremes, largest, largestMagnitude := w.arg("extremes_base"), t0, t1
+	w.load(largest, at(extremes, 0))
+	w.load(largestMagnitude, at(extremes, cacheLine))
+	toBytes(w, func(int) {
+		w.op(add, x, x, float(0)) // −0 becomes 0
+		w.largerUnsigned(largest, largest, x)
+		w.op(and, y, x, ^signBit)
+		w.largerUnsigned(largestMagnitude, largestMagnitude, y)
+		roundAtRandom(w, y, x, float(spec.Levels))
+		w.shiftRight(y, y, 8)
+	}, func() {})
+	w.store(at(extremes, 0), largest)
+	w.store(at(extremes, cacheLine), largestMagnitude)
+}
+
+// inverseLogistic sets y = 1 + exp(−x) to four digits, which is more than a byte shows. It keeps x.
+func inverseLogistic(w *writer) {
+	const rounder = 3 << 22 // adding it leaves a whole number in the low bits
+	fraction, power := t0, t1
+	w.atLeast(power, x, float(-spec.SigmoidLimit))
+	w.atMost(fraction, power, float(spec.SigmoidLimit))
+	w.op(mul, fraction, fraction, float(-math.Log2E))
+	w.op(add, power, fraction, float(rounder))
+	w.op(sub, y, power, float(rounder))
+	w.op(sub, fraction, fraction, y)
+	// This cubic is within 8e-5 of 2ᶠ, relatively, for |f| ≤ ½.
+	polynomial(w, y, fraction, 0.05517166, 0.24261112, 0.69326099, 0.99992807)
+	w.shiftLeft(power, power, 23)
+	w.op(addInt, y, y, power)
+	w.op(add, y, y, float(1))
+}
+
+func logisticBytes(w *writer) {
+	one := t2
+	w.move(one, float(1))
+	toBytes(w, func(int) {
+		inverseLogistic(w)
+		w.op(div, x, one, y)
+		roundAtRandom(w, y, x, float(spec.Levels))
+		w.shiftRight(y, y, 8)
+	}, func() {})
+}
+
+func drawBytes(w *writer) {
+	w.vecs = int(firstFree)
+	rowStart, rowStep, key1, counter := firstCounter(w), w.vecArg("rowStep"), w.vecArg("key1"), w.vec()
+	w.op(addInt, rowStart, rowStart, ramp(1))
+	w.move(counter, rowStart)
+	toBytes(w, func(step int) {
+		u := t2
+		inverseLogistic(w)
+		hashToUniform(w, u, counter, key1, t0)
+		w.op(mul, u, u, y)
+		w.move(y, bits(spec.Levels))
+		w.keepIfLess(y, u, float(1))
+		w.op(addInt, counter, counter, bits(step))
+	}, func() {
+		w.op(addInt, rowStart, rowStart, rowStep)
+		w.move(counter, rowStart)
+	})
+}
+
+// widen reads whole vectors of bytes, which a row's padding allows.
+func widen(w *writer) {
+	dst, src, rows, cols := w.arg("dst_base"), w.arg("src_base"), w.arg("rows"), w.arg("cols")
+	dstStride, srcStride, i := w.stride("dstStride"), w.arg("srcStride"), w.reg()
+	w.repeat(rows, func() {
+		w.each(i, cols, func(int) {
+			w.loadBytes(x, mem{src, i, 1, 0})
+			w.sumToFloat(x, x)
+			w.op(mul, x, x, float(1.0/spec.Levels))
+			w.store(element(dst, i), x)
+		})
+		w.increase(dst, dstStride)
+		w.increase(src, srcStride)
+	})
+}
+
+// addByteRows adds up a block's width of columns at once.
+func addByteRows(w *writer) {
+	dst, src, rows, stride := w.arg("dst_base"), w.reg(), w.reg(), w.arg("stride")
+	width := min(block/w.lanes(), 8)
+	w.vecs = width
+	s, t := w.vecArg("s"), w.vec()
+	for first := 0; first < block; first += width * w.lanes() {
+		w.argument(src, "src_base")
+		w.argument(rows, "rows")
+		for c := range width {
+			w.move(vec(c), bits(0))
+		}
+		w.repeat(rows, func() {
+			for c := range width {
+				w.loadBytes(t, at(src, first+c*w.lanes()))
+				w.op(addInt, vec(c), vec(c), t)
+			}
+			w.increase(src, stride)
+		})
+		for c := range width {
+			total := at(dst, (first+c*w.lanes())*word)
+			w.sumToFloat(vec(c), vec(c))
+			w.load(t, total)
+			w.addProduct(t, vec(c), s)
+			w.store(total, t)
+		}
+	}
+}
+
+func interleave(w *writer) {
+	dst, src, quads, stride, lower := w.arg("dst_base"), w.arg("src_base"), w.arg("quads"), w.arg("stride"), w.reg()
+	negate, quad, t := w.vecArg("negate"), w.vec(), w.vec()
+	w.repeat(quads, func() {
+		w.pointTo(lower, mem{src, stride, 2, 0})
+		for c := 0; c < block; c += w.lanes() {
+			w.loadBytes(quad, at(src, c))
+			for r, row := range []mem{{src, stride, 1, c}, at(lower, c), {lower, stride, 1, c}} {
+				w.loadBytes(t, row)
+				w.shiftLeft(t, t, 8*(r+1))
+				w.op(or, quad, quad, t)
+			}
+			w.op(xor, quad, quad, negate)
+			w.subtractBytes(quad, quad, negate)
+			w.store(at(dst, c*word), quad)
+		}
+		w.increase(dst, imm(blockRow))
+		w.pointTo(src, mem{src, stride, spec.Quad, 0})
+	})
+}
+
+func packWeights(w *writer) {
+	up, down, src, quads := w.arg("up_base"), w.arg("down_base"), w.arg("src_base"), w.arg("quads")
+	extremes, factor, largest := w.arg("extremes_base"), w.vecArg("factor"), w.vec()
+	weight, rounded, quad := w.vec(), w.vec(), w.vec()
+	w.load(largest, at(extremes, cacheLine))
+	w.repeat(quads, func() {
+		for c := 0; c < block; c += w.lanes() {
+			w.move(quad, bits(0))
+			for r := range spec.Quad {
+				w.load(weight, at(src, r*blockRow+c*word))
+				roundAtRandom(w, rounded, weight, factor)
+				if r == 0 {
+					w.shiftRight(rounded, rounded, 8)
+				} else if r > 1 {
+					w.shiftLeft(rounded, rounded, 8*(r-1))
+				}
+				w.op(and, rounded, rounded, lowByte<<(8*r))
+				w.op(or, quad, quad, rounded)
+				w.op(and, weight, weight, ^signBit)
+				w.largerUnsigned(largest, largest, weight)
+			}
+			w.store(at(up, c*word), quad)
+			w.transposeQuads(quad, quad)
+			for i := range w.lanes() / spec.Quad {
+				w.storeFour(at(down, (c/spec.Quad+i)*blockRow), quad, i)
+			}
+		}
+		w.increase(src, imm(spec.Quad*blockRow))
+		w.increase(up, imm(blockRow))
+		w.increase(down, imm(spec.Quad*word))
+	})
+	w.store(at(extremes, cacheLine), largest)
+}

@@ -1,0 +1,14 @@
+package spec
+
+const (
+	// Levels is the byte that stands for 1. Seven bits suit every instruction set: Arm's products are
+	// signed on both sides, and AVX2's would saturate with eight.
+	Levels = 127
+	// Quad is the number of bytes in a word, which one instruction multiplies and adds.
+	Quad = 4
+	// DenseRows and ListedRows are the rows of a product of bytes that are summed at once: when
+	// it takes the whole depth, and when it takes only the quads that are not zero in those rows.
+	DenseRows, ListedRows = 4, 2
+	// Dither is the bits of the float 1.5·2¹⁵ + ½, whose low byte is a fraction and whose next is a whole number.
+	Dither = 0x47400080
+)

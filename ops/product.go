@@ -1,0 +1,79 @@
+package ops
+
+import (
+	"github.com/deepbelief/deepbelief/internal/kernel"
+	"github.com/deepbelief/deepbelief/units"
+)
+
+// product is the work of an Affine, to which Optimise may add that of its readers.
+type product struct {
+	engine     *Engine
+	transposed bool
+	units      units.Side    // whose mean is taken, if any
+	writer     *op           // whose result it fills: the Affine, or a Mean that was fused with it
+	packed     packedWeights // for weights that the engine keeps no copy of
+	// sampler, if not nil, is an op whose states the product draws. It also fills any of the bytes that are not nil.
+	sampler       *op
+	means, states *nodeBytes
+}
+
+func (p *product) run(x *value, weights kernel.Matrix, bias []float32) {
+	e, out := p.engine, p.writer.result()
+	if p.writer.unstored {
+		out = value{}
+	}
+	logistic, rest := leadingBinary(p.units)
+	finish := kernel.Finish{Bias: bias, Logistic: logistic}
+	if p.means != nil {
+		finish.Means = &p.means.Bytes
+	}
+	if p.sampler != nil {
+		finish.States = &p.states.Bytes
+		finish.Key, finish.Position, finish.RowStep = p.sampler.sampler.advance(logistic)
+	}
+	p.multiply(out.Matrix, x, weights, finish)
+	if p.sampler != nil && !p.sampler.unstored {
+		e.machine.Widen(p.sampler.result().Matrix, finish.States)
+	}
+	if len(rest) > 0 {
+		e.eachRow(out.Rows, out.Cols-logistic, func(_, r int) {
+			input := out.row(r)[logistic:]
+			rest.Mean(input, input)
+		})
+	}
+}
+
+// multiply takes the fastest numbers that are safe for these operands.
+func (p *product) multiply(out kernel.Matrix, x *value, weights kernel.Matrix, finish kernel.Finish) {
+	e := p.engine
+	packed := e.packedFor(weights, &p.packed)
+	bytes := e.bytesOf(x, kernel.Unit)
+	if bytes != nil {
+		_, inputs := bytes.Shape()
+		rounded := e.packBytes(packed, weights)
+		if fitBytes(rounded, inputs) {
+			e.machine.MultiplyBytes(out, bytes, rounded, p.transposed, finish)
+			return
+		}
+	}
+	floats, machine := e.floatsOf(x), e.floatMachine(weights.Rows*weights.Cols)
+	if e.precision == Float32 && !e.worthPacking(packed, p.transposed, floats.Rows) {
+		machine.MultiplyUnpacked(out, floats, weights, p.transposed, finish)
+		return
+	}
+	right := e.packFloats(packed, weights, p.transposed)
+	machine.PackLeft(&e.left, floats, false)
+	machine.Multiply(out, &e.left, right, finish)
+}
+
+// leadingBinary splits off the units that get their sigmoid as each block leaves the product.
+func leadingBinary(side units.Side) (count int, rest units.Side) {
+	if len(side) == 0 {
+		return 0, nil
+	}
+	first, ok := side[0].(units.Bernoulli)
+	if !ok {
+		return 0, side
+	}
+	return int(first), side[1:]
+}
