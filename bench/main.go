@@ -1,9 +1,10 @@
-// Command bench times RBM training on MNIST beside PyTorch and scikit-learn, and prints the table
-// in docs/performance.md. Run it on an idle machine:
+// Command bench times our default settings beside the fastest peer, and prints the table in docs/performance.md.
+// Run it on an idle machine:
 //
 //	go run ./bench
 //
 // It installs the peers from conda-forge with micromamba, unless -python names a Python that has them.
+// A job is an entry in jobs.go and a function in peers.py.
 package main
 
 import (
@@ -14,77 +15,113 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
 
-	"github.com/deepbelief/deepbelief/dataset"
+	"github.com/pkg/errors"
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/deepbelief/deepbelief/internal/kernel"
 	"github.com/deepbelief/deepbelief/internal/mnist"
 	"github.com/deepbelief/deepbelief/ops"
 )
 
-type shape struct{ hidden, batch, steps int }
-
-var shapes = []shape{{500, 100, 1}, {2000, 100, 1}, {500, 10, 1}, {500, 100, 10}}
+type options struct {
+	python, jobs, precision string
+	rows, repeats           int
+	alone                   bool
+}
 
 func main() {
-	python := flag.String("python", "", "a Python with torch and scikit-learn")
-	repeats := flag.Int("repeats", 3, "epochs to time; the best counts")
+	var o options
+	flag.StringVar(&o.python, "python", "", "a Python with torch")
+	flag.StringVar(&o.jobs, "jobs", headline, "a regular expression that chooses jobs by name; . is all")
+	flag.StringVar(&o.precision, "precision", string(ops.Fastest), "the precision of our training")
+	flag.IntVar(&o.rows, "rows", 60000, "the number of MNIST's images to use; other jobs shrink in proportion")
+	flag.IntVar(&o.repeats, "repeats", 3, "runs of each job; the best counts")
+	flag.BoolVar(&o.alone, "alone", false, "time no peers")
 	flag.Parse()
-	if err := run(*python, *repeats); err != nil {
+	if err := o.run(); err != nil {
 		log.Fatal(err)
 	}
 }
 
-func run(python string, repeats int) error {
+func (o options) run() error {
+	chosen, err := regexp.Compile(o.jobs)
+	if err != nil {
+		return errors.Wrap(err, "-jobs")
+	}
+	if o.rows < 1000 || o.rows > 60000 || o.repeats < 1 {
+		return errors.New("-rows must be from 1000 to 60000, and -repeats at least 1")
+	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
-		return err
+		return errors.WithStack(err)
 	}
 	cache = filepath.Join(cache, "deepbelief")
-	if python == "" {
-		if python, err = installPeers(filepath.Join(cache, "peers")); err != nil {
-			return err
-		}
-	}
 	dir, err := mnist.Fetch(context.Background(), cache)
 	if err != nil {
 		return err
 	}
-	images := filepath.Join(dir, mnist.TrainImages)
-	rows, _, _, err := dataset.Load(images, dataset.Options{})
+	in, err := loadInputs(dir, o.rows, ops.Precision(o.precision))
 	if err != nil {
 		return err
 	}
-	precisions := []ops.Precision{ops.Float32}
-	if kernel.Active().HasBFloat16() {
-		precisions = append(precisions, ops.BFloat16)
-	}
-
-	fmt.Printf("Kernel %s, %d threads. Seconds an epoch, best of %d.\n\n", kernel.Active().Name(), runtime.GOMAXPROCS(0), repeats)
-	fmt.Println("| Hidden/batch/steps | Precision | deepbelief | PyTorch f32 | PyTorch bf16 | scikit-learn | Times PyTorch | Share of peak |")
-	fmt.Println("|---|---|---|---|---|---|---|---|")
-	logRatios, peaks := make([]float64, len(precisions)), make([]float64, len(precisions))
-	for i, precision := range precisions {
-		peaks[i] = peak(precision)
-	}
-	for _, s := range shapes {
-		peers, err := timePeers(python, images, s, repeats)
+	var rivals *peers
+	if !o.alone {
+		rivals, err = startPeers(o.python, cache, dir, o.rows)
 		if err != nil {
 			return err
 		}
-		for i, precision := range precisions {
-			ours, err := timeOurs(rows, s, precision, repeats)
-			if err != nil {
-				return err
-			}
-			ratio := peers.rival(precision) / ours
-			logRatios[i] += math.Log(ratio) / float64(len(shapes))
-			flops := 2 * float64(rows.Size()) * float64(s.hidden) * float64(3+2*s.steps)
-			fmt.Printf("| %d/%d/%d | %s | %.2f | %s | %.2f | %.0f%% |\n", s.hidden, s.batch, s.steps, precision, ours, peers, ratio, 100*flops/ours/peaks[i])
-		}
+		defer rivals.stop()
 	}
-	for i, precision := range precisions {
-		fmt.Printf("\n%s: %.2f times PyTorch as a geometric mean; peak %.0f GFLOP/s.\n", precision, math.Exp(logRatios[i]), peaks[i]/1e9)
+	return o.printTable(chosen, in, rivals)
+}
+
+func (o options) printTable(chosen *regexp.Regexp, in inputs, rivals *peers) error {
+	fmt.Printf("Kernel %s, precision %s, %d threads, %d rows. Seconds, best of %d.\n\n",
+		kernel.Active().Name(), o.precision, runtime.GOMAXPROCS(0), o.rows, o.repeats)
+	fmt.Println("| Job | deepbelief | Peers | Times the fastest |\n|---|---|---|---|")
+	var ratios []float64
+	for _, j := range jobs {
+		if !chosen.MatchString(j.name) {
+			continue
+		}
+		ours, theirs, err := o.compare(j, in, rivals)
+		if err != nil {
+			return errors.Wrap(err, j.name)
+		}
+		if len(theirs) == 0 {
+			fmt.Printf("| %s | %.3f | | |\n", j.name, ours)
+			continue
+		}
+		ratio := theirs.fastest() / ours
+		ratios = append(ratios, ratio)
+		fmt.Printf("| %s | %.3f | %s | %.1f |\n", j.name, ours, theirs, ratio)
+	}
+	if len(ratios) > 1 {
+		fmt.Printf("\n%.1f times as fast, as a geometric mean.\n", stat.GeometricMean(ratios, nil))
 	}
 	return nil
+}
+
+// compare returns the best times. The two sides take turns, so that a change in the machine's speed affects both.
+func (o options) compare(j job, in inputs, rivals *peers) (ours float64, theirs peerTimes, err error) {
+	ours, theirs = math.Inf(1), peerTimes{}
+	for range o.repeats {
+		elapsed, err := j.ours(in)
+		if err != nil {
+			return 0, nil, err
+		}
+		ours = min(ours, elapsed.Seconds())
+		if rivals == nil {
+			continue
+		}
+		times, err := rivals.time(j.peer)
+		if err != nil {
+			return 0, nil, err
+		}
+		theirs.keepBest(times)
+	}
+	return ours, theirs, nil
 }

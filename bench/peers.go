@@ -4,19 +4,34 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"io"
+	"log"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pkg/errors"
 
-	"github.com/deepbelief/deepbelief/ops"
+	"github.com/deepbelief/deepbelief/internal/kernel"
 )
 
 //go:embed peers.py
 var peersScript string
+
+// settling is longer than the peers' idle threads spin.
+const settling = 250 * time.Millisecond
+
+// peers is a running peers.py.
+type peers struct {
+	process  *exec.Cmd
+	requests io.WriteCloser
+	answers  *json.Decoder
+}
 
 func installPeers(dir string) (python string, err error) {
 	python = filepath.Join(dir, "bin", "python")
@@ -28,34 +43,70 @@ func installPeers(dir string) (python string, err error) {
 	return python, errors.Wrap(install.Run(), "installing the peers")
 }
 
-// peerTimes holds seconds by the names that peers.py prints.
-type peerTimes map[string]float64
-
-func timePeers(python, images string, s shape, repeats int) (times peerTimes, err error) {
-	script := exec.Command(python, "-", images, strconv.Itoa(s.hidden), strconv.Itoa(s.batch), strconv.Itoa(s.steps), strconv.Itoa(repeats))
-	script.Stdin, script.Stderr = strings.NewReader(peersScript), os.Stderr
-	out, err := script.Output()
-	if err == nil {
-		err = json.Unmarshal(out, &times)
+func startPeers(python, cache, mnistDir string, rows int) (p *peers, err error) {
+	if python == "" {
+		python, err = installPeers(filepath.Join(cache, "peers"))
+		if err != nil {
+			return nil, err
+		}
 	}
+	p = &peers{process: exec.Command(python, "-c", peersScript, mnistDir, strconv.Itoa(rows))}
+	p.process.Stderr = os.Stderr
+	if kernel.Active().Name() == "avx2" {
+		// PyTorch's three libraries are held to the same instructions as we are.
+		p.process.Env = append(os.Environ(), "ATEN_CPU_CAPABILITY=avx2", "ONEDNN_MAX_CPU_ISA=AVX2", "MKL_ENABLE_INSTRUCTIONS=AVX2")
+	}
+	p.requests, err = p.process.StdinPipe()
+	if err != nil {
+		return nil, errors.WithStack(err)
+	}
+	answers, err := p.process.StdoutPipe()
+	if err != nil {
+		return nil, errors.WithStack(err)
+	}
+	p.answers = json.NewDecoder(answers)
+	if err := p.process.Start(); err != nil {
+		return nil, errors.Wrap(err, "starting the peers")
+	}
+	var ready bool // until then it is loading, which would slow our first job
+	return p, errors.Wrap(p.answers.Decode(&ready), "starting the peers")
+}
+
+func (p *peers) stop() {
+	_ = p.requests.Close() // if the script has ended, Wait says why
+	if err := p.process.Wait(); err != nil {
+		log.Print("the peers: ", err)
+	}
+}
+
+// time runs a function of peers.py once in each of its ways.
+func (p *peers) time(call []any) (times peerTimes, err error) {
+	err = json.NewEncoder(p.requests).Encode(call)
+	if err == nil {
+		err = p.answers.Decode(&times)
+	}
+	time.Sleep(settling)
 	return times, errors.Wrap(err, "timing the peers")
 }
 
-// rival is PyTorch's best time at a precision no lower than ours.
-func (p peerTimes) rival(precision ops.Precision) float64 {
-	if half, ok := p["PyTorch bf16"]; ok && precision == ops.BFloat16 {
-		return min(half, p["PyTorch f32"])
-	}
-	return p["PyTorch f32"]
-}
+// peerTimes holds seconds by the names that peers.py gives.
+type peerTimes map[string]float64
 
-// String is the peers' cells in a row of the table.
-func (p peerTimes) String() string {
-	cells := []string{"PyTorch f32", "PyTorch bf16", "scikit-learn"}
-	for i, name := range cells {
-		if cells[i] = "–"; p[name] > 0 {
-			cells[i] = fmt.Sprintf("%.2f", p[name])
+func (p peerTimes) keepBest(latest peerTimes) {
+	for name, seconds := range latest {
+		if p[name] == 0 || seconds < p[name] {
+			p[name] = seconds
 		}
 	}
-	return strings.Join(cells, " | ")
+}
+
+func (p peerTimes) fastest() float64 { return slices.Min(slices.Collect(maps.Values(p))) }
+
+// String is the peers' cell in a row of the table.
+func (p peerTimes) String() string {
+	var parts []string
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		parts = append(parts, fmt.Sprintf("%s %.2f", name, p[name]))
+	}
+	return strings.Join(parts, ", ")
 }
