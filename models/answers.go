@@ -24,22 +24,22 @@ type Sampler interface {
 
 // Scorer gives each row's free energy, which is higher for a stranger row.
 type Scorer interface {
-	Score(rows *tensor.Dense) ([]float64, error)
+	ScoreContext(ctx context.Context, rows *tensor.Dense) ([]float64, error)
 }
 
 // Labeller tells classes apart. It is asked only of a model for which [Classes] is above 0.
 type Labeller interface {
-	Classify(rows *tensor.Dense) (*Prediction, error)
+	ClassifyContext(ctx context.Context, rows *tensor.Dense) (*Prediction, error)
 }
 
 // Transformer gives each row's features.
 type Transformer interface {
-	Features(rows *tensor.Dense) (*tensor.Dense, error)
+	FeaturesContext(ctx context.Context, rows *tensor.Dense) (*tensor.Dense, error)
 }
 
 // Reconstructor gives the squared distance of each row from the model's reconstruction of it.
 type Reconstructor interface {
-	ReconstructionError(rows *tensor.Dense) ([]float64, error)
+	ReconstructionErrorContext(ctx context.Context, rows *tensor.Dense) ([]float64, error)
 }
 
 // Stacked is a model that is also a deep belief net. It has a likelihood and diagnostics, and

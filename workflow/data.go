@@ -9,7 +9,7 @@ import (
 	"github.com/deepbelief/deepbelief/trainers"
 )
 
-// Data is rows to train on or to ask about. Make it with [File] or [Tables]. Each kind of model reads
+// Data is rows to train on or to ask about. Make it with [File], [Rows] or [Tables]. Each kind of model reads
 // it in its own way, through one of the methods here, which are the only places that open a data file.
 type Data struct {
 	// Path is the file, or what messages call rows that are in memory.
@@ -19,6 +19,7 @@ type Data struct {
 	Labels, LabelColumn string
 
 	rows, labels *dataset.Table // if they are in memory
+	err          error          // of putting them there
 }
 
 // File is the data in a file, of any format that package dataset reads.
@@ -51,8 +52,8 @@ func (d Data) read(ctx context.Context, read func(string) (*dataset.Table, error
 	options := dataset.Options{LabelColumn: d.LabelColumn, Labels: d.labels}
 	options.Notice = func(text string) { Warn(ctx, "%s", text) }
 	table := d.rows
-	var err error
-	if table == nil {
+	err := d.err
+	if err == nil && table == nil {
 		table, err = read(d.Path)
 	}
 	if err == nil && options.Labels == nil && d.Labels != "" {

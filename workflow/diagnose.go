@@ -28,7 +28,7 @@ func (e Encoded) Diagnose(ctx context.Context, training Data, heldOut *Data) (s 
 		return s, err
 	}
 	if heldOut != nil {
-		seen, err := net.Score(rows)
+		seen, err := net.ScoreContext(ctx, rows)
 		if err != nil {
 			return s, err
 		}

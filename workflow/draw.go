@@ -209,7 +209,7 @@ func (e Encoded) DrawMistakes(ctx context.Context, data Data) (image.Image, erro
 	if encoded.Labels == nil {
 		return nil, errors.Wrap(ErrNoLabels, "there are no mistakes to draw")
 	}
-	prediction, err := labeller.Classify(encoded.Rows)
+	prediction, err := labeller.ClassifyContext(ctx, encoded.Rows)
 	if err != nil {
 		return nil, err
 	}

@@ -86,12 +86,12 @@ func (e Encoded) generativeFigures(ctx context.Context, data trainers.Data) (s S
 	return s, nil
 }
 
-func (e Encoded) errorRate(_ context.Context, data trainers.Data) (s Summary, err error) {
+func (e Encoded) errorRate(ctx context.Context, data trainers.Data) (s Summary, err error) {
 	labeller, ok := e.labeller()
 	if !ok || data.Labels == nil {
 		return s, nil
 	}
-	prediction, err := labeller.Classify(data.Rows)
+	prediction, err := labeller.ClassifyContext(ctx, data.Rows)
 	if err != nil {
 		return s, err
 	}
@@ -123,12 +123,12 @@ func commonestClass(label *dataset.Label, truth []int) *Baseline {
 	return &Baseline{Rule: "the commonest class", Value: 1 - float64(counts[commonest])/float64(labelled)}
 }
 
-func (e Encoded) reconstructionError(_ context.Context, data trainers.Data) (s Summary, err error) {
+func (e Encoded) reconstructionError(ctx context.Context, data trainers.Data) (s Summary, err error) {
 	reconstructor, ok := e.Model.(models.Reconstructor)
 	if !ok {
 		return s, nil
 	}
-	distances, err := reconstructor.ReconstructionError(data.Rows)
+	distances, err := reconstructor.ReconstructionErrorContext(ctx, data.Rows)
 	if err != nil {
 		return s, err
 	}
@@ -159,12 +159,12 @@ func totalVariance(rows *tensor.Dense) float64 {
 	return total / float64(count)
 }
 
-func (e Encoded) freeEnergy(_ context.Context, data trainers.Data) (s Summary, err error) {
+func (e Encoded) freeEnergy(ctx context.Context, data trainers.Data) (s Summary, err error) {
 	scorer, ok := e.Model.(models.Scorer)
 	if !ok {
 		return s, nil
 	}
-	energies, err := scorer.Score(data.Rows)
+	energies, err := scorer.ScoreContext(ctx, data.Rows)
 	if err != nil {
 		return s, err
 	}

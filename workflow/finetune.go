@@ -13,7 +13,7 @@ import (
 // Finetune is the design that turns a model into a feed-forward net, and trains that by backpropagation.
 // If the label was one of the model's columns, it stops being an input.
 type Finetune struct {
-	// From is an RBM or a DBN to start from, which stays as it is, or a net of the same task, which is trained further.
+	// From is an RBM or a DBN to start from, or a net of the same task to go on with. It stays as it is.
 	From *Model      `toml:"-" kong:"-"`
 	Task models.Task `toml:"task" arg:"" help:"classifier, regressor or autoencoder."`
 	Backprop

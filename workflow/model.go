@@ -6,6 +6,7 @@ import (
 
 	"github.com/pkg/errors"
 
+	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/models"
 )
 
@@ -16,7 +17,8 @@ type Model struct {
 	Core models.Model
 
 	path      string // of the file that it was loaded from
-	answerers []any  // asked in this order
+	schema    *dataset.Schema
+	answerers []any // asked in this order
 }
 
 // Load reads a model of any kind.
@@ -42,8 +44,12 @@ func Wrap(core models.Model) *Model {
 			answerers = append(answerers, adapter)
 		}
 	}
-	return &Model{Core: core, answerers: append(answerers, Encode(core))}
+	encoded := Encode(core)
+	return &Model{Core: core, schema: encoded.Schema, answerers: append(answerers, encoded)}
 }
+
+// Schema returns the model's columns and classes.
+func (m *Model) Schema() *dataset.Schema { return m.schema }
 
 // Save writes the model to a safetensors file. If it fails, any file already there stays as it was.
 func (m *Model) Save(path string) error { return models.Save(path, m.Core) }

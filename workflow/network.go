@@ -5,6 +5,7 @@ import (
 	"context"
 	"image"
 	"math"
+	"slices"
 
 	"github.com/pkg/errors"
 
@@ -41,7 +42,22 @@ func (n network) Finetune(ctx context.Context, data Data, f Finetune) (*Plan, er
 	if err != nil {
 		return nil, err
 	}
-	return f.plan(n.net, encoded, n.Schema), nil
+	return f.plan(cloneNetwork(n.net), encoded, n.Schema), nil
+}
+
+// cloneNetwork keeps training from changing a model that may be answering questions.
+func cloneNetwork(net *models.Network) *models.Network {
+	clone := *net
+	clone.Training = slices.Clone(net.Training)
+	clone.Layers = nil
+	for _, layer := range net.Layers {
+		copied := &models.Dense{Weights: dense.Clone(layer.Weights), Bias: dense.Clone(layer.Bias), Units: layer.Units.Clone()}
+		clone.Layers = append(clone.Layers, copied)
+	}
+	if net.Usual != nil {
+		clone.Usual = dense.Clone(net.Usual)
+	}
+	return &clone
 }
 
 type classifier struct{ network }
@@ -65,7 +81,7 @@ func (r regressor) Predict(ctx context.Context, data Data, p Prediction) (*Table
 	if err != nil {
 		return nil, err
 	}
-	outputs, err := r.net.Predict(rows)
+	outputs, err := r.net.PredictContext(ctx, rows)
 	if err != nil {
 		return nil, err
 	}
@@ -84,11 +100,11 @@ func (r regressor) Evaluate(ctx context.Context, data Data, settings Evaluation)
 }
 
 // rmse is in the label's own units.
-func (r regressor) rmse(_ context.Context, data trainers.Data) (s Summary, err error) {
+func (r regressor) rmse(ctx context.Context, data trainers.Data) (s Summary, err error) {
 	if data.Targets == nil {
 		return s, errors.Wrap(ErrNoLabels, "a regressor is measured against labels")
 	}
-	outputs, err := r.net.Predict(data.Rows)
+	outputs, err := r.net.PredictContext(ctx, data.Rows)
 	if err != nil {
 		return s, err
 	}
@@ -133,7 +149,7 @@ func (a autoencoder) DrawReconstructions(ctx context.Context, data Data) (image.
 		return nil, err
 	}
 	count := min(rows.Shape()[0], most)
-	restored, err := a.net.Predict(dense.Rows(rows, 0, count))
+	restored, err := a.net.PredictContext(ctx, dense.Rows(rows, 0, count))
 	if err != nil {
 		return nil, err
 	}

@@ -42,14 +42,18 @@ func (e Encoded) Predict(ctx context.Context, data Data, p Prediction) (*Table, 
 		return e.predictColumns(ctx, data, asked)
 	}
 	labeller, ok := e.labeller()
-	if !ok {
+	_, infers := e.Model.(models.Completer)
+	switch {
+	case !ok && infers:
 		return nil, unable(e.Model, "predict a label, since it has no classes; name a column to predict")
+	case !ok:
+		return nil, unable(e.Model, "predict")
 	}
 	rows, err := e.rows(ctx, data)
 	if err != nil {
 		return nil, err
 	}
-	prediction, err := labeller.Classify(rows)
+	prediction, err := labeller.ClassifyContext(ctx, rows)
 	if err != nil {
 		return nil, err
 	}

@@ -26,7 +26,7 @@ func (e Encoded) Score(ctx context.Context, data Data) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	scores, err := scorer.Score(rows)
+	scores, err := scorer.ScoreContext(ctx, rows)
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/pkg/errors"
@@ -23,7 +24,7 @@ type Stack struct {
 	// Finetune, unless nil, is the last stage. Its From is not used.
 	Finetune *Finetune `toml:"finetune"`
 
-	// Below, unless nil, is a trained RBM or DBN that the layers go on top of.
+	// Below, unless nil, is a trained RBM or DBN that the layers go on top of. With no layers, up-down trains it in place.
 	Below *Model `toml:"-"`
 	// AfterGreedy, unless nil, sees the stack before its later stages, if it has any.
 	AfterGreedy func(context.Context, *Model) error `toml:"-"`
@@ -137,7 +138,8 @@ func (s Stack) checkLayers(schema *dataset.Schema) error {
 		sizes = append(sizes, schema.Width())
 	}
 	for i, layer := range s.Layers {
-		if err := checkHiddenUnits("units", layer.Units); err != nil {
+		err := cmp.Or(require(layer.Hidden >= 1, "hidden", layer.Hidden, "at least 1"), checkHiddenUnits("units", layer.Units))
+		if err != nil {
 			return errors.Wrapf(err, "layer %d", i+1)
 		}
 		sizes = append(sizes, layer.Hidden)

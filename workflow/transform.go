@@ -28,7 +28,7 @@ func (e Encoded) Transform(ctx context.Context, data Data) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	features, err := transformer.Features(rows)
+	features, err := transformer.FeaturesContext(ctx, rows)
 	if err != nil {
 		return nil, err
 	}

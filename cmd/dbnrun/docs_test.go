@@ -51,6 +51,9 @@ func shortenedRun(args []string) []string {
 	if slices.Contains([]string{"train", "finetune", "run", "demo"}, args[0]) {
 		args = append(args, "--epochs", "1")
 	}
+	if args[0] == "run" && !slices.Contains(args, "--data") {
+		args = append(args, "--data", "mnist") // in place of a download
+	}
 	if args[0] == "run" || slices.Contains(args, "--likelihood") {
 		args = append(args, "--ais-temperatures", "5", "--log-z-method", "ais")
 	}

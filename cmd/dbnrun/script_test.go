@@ -17,7 +17,7 @@ import (
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"dbnrun": main}) }
 
 var scriptCommands = map[string]func(*testscript.TestScript, bool, []string){
-	"digits": copyDigits, "patterns": writePatterns, "between": between, "cut": cut,
+	"digits": copyDigits, "patterns": writePatterns, "between": between, "cut": cut, "tastes": writeTastes,
 }
 
 func TestScripts(t *testing.T) {
@@ -45,6 +45,23 @@ func patterns() []byte {
 		text += []string{"left\n", "right\n"}[row%2]
 	}
 	return []byte(text)
+}
+
+// tastes TRAIN TEST writes ratings of 5 where a user and an item are both odd or both even, and otherwise 1.
+func writeTastes(ts *testscript.TestScript, _ bool, args []string) {
+	files := []string{"user,item,rating\n", "user,item,rating\n"}
+	for user := range 60 {
+		for item := range 10 {
+			file := 0
+			if (user/2+item)%5 == 0 {
+				file = 1
+			}
+			files[file] += fmt.Sprintf("u%d,i%d,%d\n", user, item, 5-4*((user+item)%2))
+		}
+	}
+	for i, text := range files {
+		ts.Check(os.WriteFile(ts.MkAbs(args[i]), []byte(text), 0o666))
+	}
 }
 
 // between KEY LOW HIGH checks a number in the JSON on standard output.

@@ -1,0 +1,117 @@
+package workflow_test
+
+import (
+	"database/sql"
+	"math"
+	"sync"
+	"testing"
+
+	"github.com/deepbelief/deepbelief/internal/oracle"
+	"github.com/deepbelief/deepbelief/workflow"
+)
+
+func TestOneRowIsAnsweredAsInAFile(t *testing.T) {
+	all := parcels(40)
+	file := workflow.File(parcelFile(t, all))
+	model := fit(t, file, smallRBM(200))
+	ctx := t.Context()
+	sizes := oracle.Must(model.Predict(ctx, file, workflow.Prediction{Columns: []string{"size"}}))
+	weights := oracle.Must(model.Predict(ctx, file, workflow.Prediction{Columns: []string{"grams"}}))
+	scores := oracle.Must(model.Score(ctx, file))
+	features := oracle.Must(model.Transform(ctx, file))
+	var group sync.WaitGroup
+	for r, row := range all[:8] {
+		group.Go(func() {
+			size := oracle.Must(model.PredictRow(ctx, row, "SIZE"))
+			fragile := oracle.Must(model.PredictRow(ctx, row, "fragile"))
+			if size.Class != row.Size || (fragile.Class == "true") != row.Fragile {
+				t.Errorf("%+v is taken for %+v and %+v", row, size, fragile)
+			}
+			oracle.Close(t, "p(large)", size.Probabilities["large"], sizes.Row(r)["p_large"].(float64), 1e-4)
+			oracle.Close(t, "both probabilities", fragile.Probabilities["true"]+fragile.Probabilities["false"], 1, 1e-6)
+			oracle.Close(t, "grams", oracle.Must(model.PredictRow(ctx, &row, "grams")).Value, weights.Row(r)["grams"].(float64), 1)
+			oracle.Close(t, "score", oracle.Must(model.ScoreRow(ctx, row)), scores.Row(r)["free_energy"].(float64), 1e-3)
+			oracle.Close(t, "feature", oracle.Must(model.TransformRow(ctx, row))[1], features.Row(r)["h2"].(float64), 1e-4)
+		})
+	}
+	group.Wait()
+}
+
+func TestFillTouchesOnlyBlanks(t *testing.T) {
+	model := fit(t, workflow.Rows(parcels(40)), smallRBM(300))
+
+	structs := []parcel{{Items: 12, Note: "kept"}, {Fragile: true, Grams: new(123.456), Items: 2}}
+	oracle.OK(t, model.Fill(t.Context(), structs))
+	oracle.Close(t, "a large parcel's weight", *structs[0].Grams, 4000, 500)
+	if structs[0].Size != "large" || structs[1].Size != "small" || structs[0].Note != "kept" || *structs[1].Grams != 123.456 {
+		t.Errorf("the rows became %+v", structs)
+	}
+
+	row := workflow.Row{"Size": "small", "grams": math.NaN()}
+	oracle.OK(t, model.Fill(t.Context(), row))
+	oracle.Close(t, "a small parcel's weight", row["grams"].(float64), 500, 500)
+	if row["Size"] != "small" || row["fragile"] != "true" || len(row) != 4 {
+		t.Errorf("the row became %v", row)
+	}
+
+	nullable := struct {
+		Size  sql.NullString
+		Items sql.NullInt64
+		Grams float32
+	}{Grams: 4000}
+	oracle.OK(t, model.Fill(t.Context(), &nullable))
+	if nullable.Size.String != "large" || nullable.Items.Int64 < 10 {
+		t.Errorf("the row became %+v", nullable)
+	}
+}
+
+func TestSamplesAreScannedIntoStructs(t *testing.T) {
+	model := fit(t, workflow.Rows(parcels(40)), smallRBM(300))
+	table := oracle.Must(model.Sample(t.Context(), workflow.Sampling{Count: new(5), Steps: new(20)}))
+	var samples []*parcel
+	oracle.OK(t, table.Scan(&samples))
+	for r := range 5 {
+		got, want := samples[r], table.Row(r)
+		if got.Size != want["size"] || *got.Grams != want["grams"] || float64(got.Items) != want["items"] || got.Fragile != (want["fragile"] == "true") {
+			t.Errorf("%v became %+v", want, got)
+		}
+	}
+	oracle.Fails(t, table.Scan(&[]struct{ Colour string }{}), "no field")
+	oracle.Fails(t, table.Scan(&[]struct{ Size int }{}), "does not fit")
+	oracle.Fails(t, table.Scan(samples), "pointer to a slice")
+}
+
+func TestBadRowsAreRefused(t *testing.T) {
+	model := fit(t, workflow.Rows(parcels(40)), smallRBM(1))
+	for message, rows := range map[string]any{
+		`has "gramz"`:            workflow.Row{"gramz": 500, "items": 2},
+		"not a struct":           []int{1},
+		"there are no rows":      []parcel{},
+		"row 2 is a":             []any{parcel{}, workflow.Row{}},
+		`row 1, column "items"`:  workflow.Row{"items": []int{2}},
+		"only through a pointer": parcel{Items: 2},
+		"row 1 is not":           nil,
+	} {
+		oracle.Fails(t, model.Fill(t.Context(), rows), message)
+	}
+	_, err := workflow.Fit(t.Context(), workflow.Rows(3), workflow.RBM{}, workflow.Training{})
+	oracle.Fails(t, err, "not a struct")
+}
+
+func BenchmarkOneRow(b *testing.B) {
+	all := parcels(40)
+	model := fit(b, workflow.Rows(all).WithLabel("size"), workflow.RBM{})
+	plain := fit(b, workflow.Rows(all), workflow.RBM{})
+	for name, question := range map[string]func(){
+		"label":  func() { oracle.Must(model.PredictRow(b.Context(), all[0], "")) },
+		"column": func() { oracle.Must(plain.PredictRow(b.Context(), all[0], "grams")) },
+		"score":  func() { oracle.Must(plain.ScoreRow(b.Context(), all[0])) },
+	} {
+		b.Run(name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				question()
+			}
+		})
+	}
+}
