@@ -79,14 +79,14 @@ func stageCharts(reports []trainers.Report) (charts []pictures.Chart) {
 	}
 	first := reports[0]
 	for _, metric := range slices.Sorted(maps.Keys(first.Metrics)) {
-		if strings.HasPrefix(metric, "validation_") {
+		if strings.HasPrefix(metric, trainers.ValidationPrefix) {
 			continue
 		}
 		title := first.Stage + ": " + strings.ReplaceAll(metric, "_", " ")
 		chart := pictures.Chart{Title: title, X: "epoch", Curves: []pictures.Curve{curve("", metric)}}
-		_, validated := first.Metrics["validation_"+metric]
+		_, validated := first.Metrics[trainers.ValidationPrefix+metric]
 		if validated {
-			chart.Curves = []pictures.Curve{curve("training", metric), curve("validation", "validation_"+metric)}
+			chart.Curves = []pictures.Curve{curve("training", metric), curve("validation", trainers.ValidationPrefix+metric)}
 		}
 		charts = append(charts, chart)
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/pkg/errors"
 
+	"github.com/deepbelief/deepbelief/trainers"
 	"github.com/deepbelief/deepbelief/workflow"
 )
 
@@ -24,6 +25,11 @@ type Options struct {
 	workflow.Likelihood `group:"Likelihood"`
 }
 
+func (o Options) check() error {
+	epochs := *cmp.Or(o.Epochs, new(1))
+	return cmp.Or(trainers.Require(epochs >= 1, "epochs", epochs, "at least 1"), o.Training.Check(), o.Likelihood.Check())
+}
+
 // Run carries out the recipe. It writes the model, metrics and pictures to a folder, and returns the
 // model with its figures on the test set.
 func (r *Recipe) Run(ctx context.Context, o Options) (*workflow.Model, workflow.Summary, error) {
@@ -36,7 +42,7 @@ func (r *Recipe) Run(ctx context.Context, o Options) (*workflow.Model, workflow.
 
 // Check reports a setting that is out of range.
 func (r *Recipe) Check() error {
-	err := cmp.Or(r.Stack.Check(), r.Evaluate.Check())
+	err := cmp.Or(r.Training.Check(), r.Stack.Check(), r.Evaluate.Check())
 	if err == nil && r.Data.Source != "" {
 		err = checkSource(r.Data.Source)
 	}
@@ -113,7 +119,7 @@ type Job struct {
 
 // Prepare is the first half of Run. It reads the test set too, so that a fault in it does not wait for the end of training.
 func (r *Recipe) Prepare(ctx context.Context, o Options) (*Job, error) {
-	if err := o.Check(); err != nil {
+	if err := o.check(); err != nil {
 		return nil, err
 	}
 	r, err := r.with(o)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 
 	"github.com/pkg/errors"
+
+	"github.com/deepbelief/deepbelief/trainers"
 )
 
 // ErrNoLabels is the cause of the error when a call needs labels, and the data has none.
@@ -35,23 +37,9 @@ func (e *InterruptedError) Unwrap() error { return e.cause }
 
 func isCancelled(err error) bool { return errors.Is(err, context.Canceled) }
 
-// SettingError is a setting that is out of range.
-type SettingError struct {
-	Name    string
-	Value   any
-	Allowed string
-}
-
-func (e *SettingError) Error() string {
-	return fmt.Sprintf("%s is %v; it must be %s", e.Name, e.Value, e.Allowed)
-}
-
 // require refuses a setting unless ok. Its name is that of its flag, with spaces between the words.
 func require(ok bool, name string, value any, allowed string) error {
-	if ok {
-		return nil
-	}
-	return &SettingError{Name: name, Value: value, Allowed: allowed}
+	return trainers.Require(ok, name, value, allowed)
 }
 
 func requireRange(name string, value, least, most int) error {

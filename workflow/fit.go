@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -58,6 +59,11 @@ func (t Training) trainer() *trainers.Trainer {
 	return trainer
 }
 
+// Check reports a setting that is out of range.
+func (t Training) Check() error {
+	return cmp.Or(t.trainer().Validate(), require(t.CheckpointEvery >= 0, "checkpoint every", t.CheckpointEvery, "above 0"))
+}
+
 // Fit trains a model. The same data and settings give the same bytes as the dbnrun command.
 func Fit(ctx context.Context, data Data, design Design, training Training) (*Model, error) {
 	job, err := Prepare(ctx, data, design, training)
@@ -81,10 +87,7 @@ type Job struct {
 // Prepare is the first half of [Fit]. It checks the settings and the output, and only then reads the data.
 func Prepare(ctx context.Context, data Data, design Design, training Training) (*Job, error) {
 	job := &Job{Trainer: training.trainer(), out: training.Out, epochSeconds: []float64{}}
-	if err := design.Check(); err != nil {
-		return nil, err
-	}
-	if err := job.Trainer.Validate(); err != nil {
+	if err := cmp.Or(design.Check(), training.Check()); err != nil {
 		return nil, err
 	}
 	if err := job.checkOutput(data, design); err != nil {
@@ -208,7 +211,7 @@ func validationSummary(stages []models.Stage) (s Summary) {
 	last := stages[len(stages)-1]
 	s.AddFact("best_epoch", last.Epoch)
 	for _, name := range slices.Sorted(maps.Keys(last.Metrics)) {
-		if strings.HasPrefix(name, "validation_") {
+		if strings.HasPrefix(name, trainers.ValidationPrefix) {
 			s.AddFigure(metricFigure(name, last.Metrics[name]))
 		}
 	}

@@ -132,6 +132,8 @@ func TestValidationRMSEIsInTheFilesUnits(t *testing.T) {
 
 	// The weights of the two sizes have deviations of 50 and 300 g, which nothing can explain.
 	noise := math.Sqrt((5*50*50 + 4*300*300) / 9.0)
+	heldOut, _ := job.Summary().Figure("validation_rmse")
+	oracle.Close(t, "validation RMSE", heldOut.Value, noise, 60)
 	rmse, _ := oracle.Must(regressor.Evaluate(t.Context(), data, workflow.Evaluation{})).Figure("rmse")
 	oracle.Close(t, "RMSE", rmse.Value, noise, 60)
 	oracle.Close(t, "baseline", rmse.Baseline.Value, 1750, 60)
@@ -153,12 +155,15 @@ func TestFineTuningLeavesItsStartAsItWas(t *testing.T) {
 }
 
 func TestSettingsAreRefusedByNameBeforeTheDataIsRead(t *testing.T) {
+	wildRate := smallRBM(1)
+	wildRate.Rate = new(-1.0)
 	for name, design := range map[string]workflow.Design{
+		"rate":   wildRate,
 		"sweeps": workflow.Boltzmann{Sweeps: new(0)},
 		"words":  workflow.Topics{Words: new(0)},
 	} {
 		_, err := workflow.Fit(t.Context(), workflow.File("absent.csv"), design, workflow.Training{})
-		var setting *workflow.SettingError
+		var setting *trainers.SettingError
 		if !errors.As(err, &setting) || setting.Name != name || strings.Contains(err.Error(), "--") {
 			t.Errorf("%s: the error is %v", name, err)
 		}

@@ -18,11 +18,11 @@ func MainMetrics(metrics trainers.Metrics) []string {
 		_, ok := metrics[name]
 		return ok
 	}
-	first := slices.IndexFunc(byImportance, func(name string) bool { return has(name) || has("validation_"+name) })
+	first := slices.IndexFunc(byImportance, func(name string) bool { return has(name) || has(trainers.ValidationPrefix+name) })
 	var names []string
 	for _, name := range slices.Sorted(maps.Keys(metrics)) {
 		isIdle := strings.HasSuffix(name, "_units")
-		isMain := first < 0 || strings.TrimPrefix(name, "validation_") == byImportance[first]
+		isMain := first < 0 || strings.TrimPrefix(name, trainers.ValidationPrefix) == byImportance[first]
 		if isIdle && metrics[name] > 0 || !isIdle && isMain {
 			names = append(names, name)
 		}

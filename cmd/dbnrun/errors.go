@@ -10,6 +10,7 @@ import (
 	"github.com/pkg/errors"
 
 	"github.com/deepbelief/deepbelief/recipes"
+	"github.com/deepbelief/deepbelief/trainers"
 	"github.com/deepbelief/deepbelief/workflow"
 )
 
@@ -20,13 +21,13 @@ func inFlags(err error, flags []*kong.Flag) string {
 	}
 	message := strings.ReplaceAll(err.Error(), context.Canceled.Error(), "interrupted")
 	var inRecipe *recipes.KeyError
-	var setting *workflow.SettingError
+	var setting *trainers.SettingError
 	var interruption *workflow.InterruptedError
 	switch {
 	case errors.As(err, &inRecipe):
 		return message
 	case errors.As(err, &setting):
-		flag := strings.NewReplacer(" ", "-", "_", "-").Replace(setting.Name)
+		flag := strings.ReplaceAll(setting.Name, " ", "-")
 		if strings.HasPrefix(message, "up-down: ") && hasFlag("updown-"+flag) {
 			flag = "updown-" + flag
 		}
