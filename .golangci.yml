@@ -7,5 +7,8 @@ linters:
       ignore-rules: [teh] # Yee-Whye Teh
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - text: duplicate struct tag "set" # kong takes one for each variable in a flag's help
+        linters: [staticcheck]
 formatters:
   enable: [gofmt]

@@ -68,7 +68,7 @@ func (e *KeyError) Unwrap() error { return e.Err }
 
 // with returns a copy of the recipe in which the options have overridden its keys.
 func (r Recipe) with(o Options) (*Recipe, error) {
-	r.Stack.Columns = r.Data.Columns
+	r.Columns = r.Data.Columns
 	r.setEpochs(o.Epochs)
 	o.Seed = cmp.Or(o.Seed, r.Seed)
 	o.Precision = cmp.Or(o.Precision, r.Precision)

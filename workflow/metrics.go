@@ -19,13 +19,16 @@ func MainMetrics(metrics trainers.Metrics) []string {
 		return ok
 	}
 	first := slices.IndexFunc(byImportance, func(name string) bool { return has(name) || has(trainers.ValidationPrefix+name) })
-	var names []string
+	var main, idle []string
 	for _, name := range slices.Sorted(maps.Keys(metrics)) {
-		isIdle := strings.HasSuffix(name, "_units")
-		isMain := first < 0 || strings.TrimPrefix(name, trainers.ValidationPrefix) == byImportance[first]
-		if isIdle && metrics[name] > 0 || !isIdle && isMain {
-			names = append(names, name)
+		switch {
+		case strings.HasSuffix(name, "_units"):
+			if metrics[name] > 0 {
+				idle = append(idle, name)
+			}
+		case first < 0 || strings.TrimPrefix(name, trainers.ValidationPrefix) == byImportance[first]:
+			main = append(main, name)
 		}
 	}
-	return names
+	return append(main, idle...)
 }

@@ -171,7 +171,7 @@ func TestMainMetricsAreFew(t *testing.T) {
 		"error_rate": 0.1, "validation_error_rate": 0.2, "reconstruction_error": 3, "free_energy_gap": 1,
 		"dead_units": 2, "saturated_units": 0,
 	}
-	if got := strings.Join(workflow.MainMetrics(metrics), " "); got != "dead_units error_rate validation_error_rate" {
+	if got := strings.Join(workflow.MainMetrics(metrics), " "); got != "error_rate validation_error_rate dead_units" {
 		t.Errorf("they are %s", got)
 	}
 }
