@@ -46,7 +46,7 @@ func (a *avx512) keepIfLess(dst, x vec, y operand) { a.keepIf(less, dst, x, y) }
 func (a *avx512) zeroIfLess(dst, x vec, y operand) { a.keepIf(notLess, dst, x, y) }
 
 func (a *avx512) keepIf(predicate imm, dst, x vec, y operand) {
-	a.emit("VCMPPS", predicate, y, x, "K2")
+	a.emit(a.onWords("VCMPPS", y), predicate, y, x, "K2")
 	a.emit("VMOVUPS.Z", dst, "K2", dst)
 }
 

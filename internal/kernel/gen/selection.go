@@ -19,7 +19,7 @@ func (a *avx2) replaceIfLess(dst, value, x vec, y operand) {
 }
 
 func (a *avx512) replaceIfLess(dst, value, x vec, y operand) {
-	a.emit("VCMPPS", less, y, x, "K2")
+	a.emit(a.onWords("VCMPPS", y), less, y, x, "K2")
 	a.emit("VMOVAPS", value, "K2", dst)
 }
 

@@ -106,7 +106,29 @@ func (a *x86) wholeRuns(i, n reg, body func(step int)) {
 	})
 }
 
-func (a *x86) move(dst vec, x operand)  { a.emit("VMOVUPS", x, dst) }
+// broadcasts reports whether to read just one word of x, a constant. The linker aligns
+// data to 32 bytes at most, so reading all of 64 would often span two cache lines.
+func (a *x86) broadcasts(x operand) bool {
+	_, constant := x.(bits)
+	return constant && a.width*word == cacheLine
+}
+
+// onWords returns the form of an instruction on 32-bit lanes that suits its operand x.
+func (a *x86) onWords(mnemonic string, x operand) string {
+	if a.broadcasts(x) {
+		return mnemonic + ".BCST"
+	}
+	return mnemonic
+}
+
+func (a *x86) move(dst vec, x operand) {
+	if a.broadcasts(x) {
+		a.emit("VBROADCASTSS", x, dst)
+		return
+	}
+	a.emit("VMOVUPS", x, dst)
+}
+
 func (a *x86) broadcast(dst vec, m mem) { a.emit("VBROADCASTSS", m, dst) }
 
 func (a *x86) broadcastArgument(dst vec, name string) {
@@ -118,15 +140,15 @@ func (a *x86) op(o operation, dst, x vec, y operand) {
 		add: "VADDPS", sub: "VSUBPS", mul: "VMULPS", div: "VDIVPS",
 		addInt: "VPADDD", mulInt: "VPMULLD", and: "VANDPS", or: "VORPS", xor: "VXORPS",
 	}
-	a.emit(mnemonics[o], y, x, dst)
+	a.emit(a.onWords(mnemonics[o], y), y, x, dst)
 }
 
 func (a *x86) squareRoot(dst, x vec)            { a.emit("VSQRTPS", x, dst) }
 func (a *x86) shiftLeft(dst, x vec, n int)      { a.emit("VPSLLD", imm(n), x, dst) }
 func (a *x86) shiftRight(dst, x vec, n int)     { a.emit("VPSRLD", imm(n), x, dst) }
-func (a *x86) addProduct(dst, x vec, y operand) { a.emit("VFMADD231PS", y, x, dst) }
-func (a *x86) subProduct(dst, x vec, y operand) { a.emit("VFNMADD231PS", y, x, dst) }
-func (a *x86) horner(dst, x vec, y operand)     { a.emit("VFMADD213PS", y, x, dst) }
+func (a *x86) addProduct(dst, x vec, y operand) { a.emit(a.onWords("VFMADD231PS", y), y, x, dst) }
+func (a *x86) subProduct(dst, x vec, y operand) { a.emit(a.onWords("VFNMADD231PS", y), y, x, dst) }
+func (a *x86) horner(dst, x vec, y operand)     { a.emit(a.onWords("VFMADD213PS", y), y, x, dst) }
 
 func (a *x86) atLeast(dst, x vec, bound bits) { a.bound("VMAXPS", dst, x, bound) }
 func (a *x86) atMost(dst, x vec, bound bits)  { a.bound("VMINPS", dst, x, bound) }
