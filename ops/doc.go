@@ -3,8 +3,8 @@
 //
 // Each op is a method of an [Engine], which supplies the threads and the kernels, and
 // adds one node to the graph that its inputs belong to. The nodes run on an ordinary
-// TapeMachine beside Gorgonia's own.
+// TapeMachine or LispMachine beside Gorgonia's own. [Engine.Apply] adds an op of your own.
 //
-// Rows are cases, and values are float32 except for energies, which are float64.
+// Rows are cases, and results are float32 except for energies, which are float64. A float64 input is rounded.
 // An op owns its output and rewrites all of it on every run. It never writes to an input.
 package ops
