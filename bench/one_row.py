@@ -21,7 +21,8 @@ LABEL_WEIGHTS, LABEL_BIAS = normal(500**-0.5, CLASSES, 2000), normal(0.1, CLASSE
 
 
 def sigmoid(x: Array) -> Array:
-    return np.reciprocal(1 + np.exp(-x))
+    mean: Array = np.reciprocal(1 + np.exp(-x))
+    return mean
 
 
 def top_input(x: Array) -> Array:

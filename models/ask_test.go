@@ -76,7 +76,11 @@ func TestARowsAnswerDoesNotDependOnItsBatch(t *testing.T) {
 		"features":    net.Features,
 		"reconstruct": net.Reconstruct,
 		"classify": func(rows *tensor.Dense) (*tensor.Dense, error) {
-			return oracle.Must(net.Classify(rows)).Probabilities, nil
+			prediction, err := net.Classify(rows)
+			if err != nil {
+				return nil, err
+			}
+			return prediction.Probabilities, nil
 		},
 	}
 	// Goroutines ask at once, and keep their answers until all have finished.

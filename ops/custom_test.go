@@ -89,21 +89,20 @@ func TestCustomNoiseDoesNotDependOnThreads(t *testing.T) {
 }
 
 func TestCustomFaultsAreErrors(t *testing.T) {
-	for text, forward := range map[string]func(*ops.Call) error{
-		"Forward is nil": nil,
-		"mine: refused":  func(*ops.Call) error { return errors.New("refused") },
-		"Random is nil": func(call *ops.Call) error {
-			call.Noise(0, 1).Uniform(call.Out.Float32s)
-			return nil
-		},
-		"out of range": func(call *ops.Call) error {
-			call.Parallel(8, 1<<20, func(_ ops.Worker, task int) { call.Out.Float32s[task] = 1 })
-			return nil
-		},
-	} {
+	run := func(forward func(*ops.Call) error) error {
 		_, err := compute(func(b *graph.Builder, in gorgonia.Nodes) (*gorgonia.Node, error) {
 			return b.Ops.Apply(ops.Custom{Name: "mine", Shape: tensor.Shape{2}, Forward: forward}, in[0])
 		}, dense.New(2, 3))
-		oracle.Fails(t, err, text)
+		return err
 	}
+	oracle.Fails(t, run(nil), "Forward is nil")
+	oracle.Fails(t, run(func(*ops.Call) error { return errors.New("refused") }), "mine: refused")
+	oracle.Fails(t, run(func(call *ops.Call) error {
+		call.Noise(0, 1).Uniform(call.Out.Float32s)
+		return nil
+	}), "Random is nil")
+	oracle.Fails(t, run(func(call *ops.Call) error {
+		call.Parallel(8, 1<<20, func(_ ops.Worker, task int) { call.Out.Float32s[task] = 1 })
+		return nil
+	}), "out of range")
 }
