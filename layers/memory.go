@@ -65,6 +65,20 @@ func (m Memory) WithLabel(features *gorgonia.Node) *gorgonia.Node {
 	return m.Join(features, m.Classify(features))
 }
 
+// HiddenMeanWithLabel is HiddenMean(WithLabel(features)), for which it multiplies the features only once.
+func (m Memory) HiddenMeanWithLabel(features *gorgonia.Node) *gorgonia.Node {
+	if m.Classes == 0 {
+		return m.HiddenMean(features)
+	}
+	b := m.Builder
+	unlabelled := m.Clamped(m.Join(features, nil))
+	probabilities := b.Keep(b.Ops.Conditional(unlabelled, m.Weights, m.label()))
+	labelsAlone := b.Keep(b.Ops.Pad(probabilities, m.labels().From, 0))
+	fromLabels := b.Keep(b.Ops.Affine(labelsAlone, ops.Map{Weights: m.Weights})) // it skips the zeros
+	input := b.Keep(b.Ops.AddScaled(unlabelled.Input, fromLabels, 1))
+	return b.Keep(b.Ops.Mean(input, m.Hidden))
+}
+
 // SampleLabel draws a one-hot label from p(label | features).
 func (m Memory) SampleLabel(features *gorgonia.Node) *gorgonia.Node {
 	return m.Builder.Keep(m.Builder.Ops.Sample(m.Classify(features), units.Side{units.Categorical(m.Classes)}, m.Builder.Random))

@@ -73,16 +73,7 @@ func (r *RBM) askSide(question ownQuestion, rows *tensor.Dense, side units.Side,
 	return answer(context.Background(), r, question, rows, f)
 }
 
-// ask checks rows against the units, and computes one result for each, with a graph that is not kept.
-func ask(rows *tensor.Dense, side units.Side, f formula) (*tensor.Dense, error) {
-	rows, err := CheckRows(rows, side)
-	if err != nil {
-		return nil, err
-	}
-	return compute(rows, f)
-}
-
-// compute is ask for rows that are already checked.
+// compute is answer with a graph that is not kept.
 func compute(rows *tensor.Dense, f formula) (*tensor.Dense, error) {
 	program, err := graph.NewFrozenProgram(0, f.build)
 	if err != nil {

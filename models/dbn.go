@@ -2,13 +2,10 @@ package models
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"slices"
 
 	"github.com/pkg/errors"
-	"gorgonia.org/gorgonia"
-	"gorgonia.org/tensor"
 
 	"github.com/deepbelief/deepbelief/graph"
 	"github.com/deepbelief/deepbelief/layers"
@@ -51,10 +48,12 @@ func (d *DBN) Under(top *RBM) (*DBN, error) {
 	}
 	taller := &DBN{Top: top, Info: Info{Schema: d.Schema, Training: slices.Concat(d.Training, top.Training)}}
 	for i := range d.Recognition {
-		taller.Recognition, taller.Generative = append(taller.Recognition, d.Recognition[i].clone()), append(taller.Generative, d.Generative[i].clone())
+		taller.Recognition = append(taller.Recognition, d.Recognition[i].clone())
+		taller.Generative = append(taller.Generative, d.Generative[i].clone())
 	}
 	up, down := d.Top.Untied()
-	taller.Recognition, taller.Generative = append(taller.Recognition, up), append(taller.Generative, down)
+	taller.Recognition = append(taller.Recognition, up)
+	taller.Generative = append(taller.Generative, down)
 	return taller, taller.Validate()
 }
 
@@ -92,7 +91,10 @@ func (d *DBN) Validate() error {
 		if !slices.Equal(up.Units.Specs(), above.Specs()) {
 			return errors.Errorf("layer %d has units %v, but the layer above expects %v", i+1, up.Units, above)
 		}
-		if err := cmp.Or(up.validate(recognitionPrefix(i), down.Units.Size()), down.validate(generativePrefix(i), above.Size())); err != nil {
+		if err := up.validate(recognitionPrefix(i), down.Units.Size()); err != nil {
+			return err
+		}
+		if err := down.validate(generativePrefix(i), above.Size()); err != nil {
 			return err
 		}
 		above = down.Units
@@ -121,85 +123,4 @@ func (d *DBN) Down(b *graph.Builder) layers.Stack {
 	s := stack(b, d.Generative)
 	slices.Reverse(s)
 	return s
-}
-
-// Features is the mean of the top layer after a deterministic up-pass, with any label inferred.
-func (d *DBN) Features(rows *tensor.Dense) (*tensor.Dense, error) {
-	return d.FeaturesContext(context.Background(), rows)
-}
-
-// FeaturesContext is Features, which stops if the context is cancelled. Like every question, it first
-// fills any blanks by [DBN.Complete], which takes far longer than the rest.
-func (d *DBN) FeaturesContext(ctx context.Context, rows *tensor.Dense) (*tensor.Dense, error) {
-	return d.ask(ctx, "features", rows, d.features)
-}
-
-func (d *DBN) features(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-	top := d.Top.Memory(b)
-	return top.HiddenMean(top.WithLabel(d.Up(b).Mean(x)))
-}
-
-// Reconstruct passes means up to the top layer and down again.
-func (d *DBN) Reconstruct(rows *tensor.Dense) (*tensor.Dense, error) {
-	return d.ReconstructContext(context.Background(), rows)
-}
-
-// ReconstructContext is Reconstruct, which stops if the context is cancelled.
-func (d *DBN) ReconstructContext(ctx context.Context, rows *tensor.Dense) (*tensor.Dense, error) {
-	return d.ask(ctx, "reconstruct", rows, d.reconstruct)
-}
-
-func (d *DBN) reconstruct(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-	top := d.Top.Memory(b)
-	return d.Down(b).Mean(top.Features(top.VisibleMean(d.features(b, x))))
-}
-
-// ReconstructionError is the squared distance of each row from its reconstruction.
-// It is cheap, but a poor guide to likelihood.
-func (d *DBN) ReconstructionError(rows *tensor.Dense) ([]float64, error) {
-	return d.ReconstructionErrorContext(context.Background(), rows)
-}
-
-// ReconstructionErrorContext is ReconstructionError, which stops if the context is cancelled.
-func (d *DBN) ReconstructionErrorContext(ctx context.Context, rows *tensor.Dense) ([]float64, error) {
-	return perRow(d.ask(ctx, "reconstruction error", rows, func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-		return b.Keep(b.Ops.SquaredError(x, d.reconstruct(b, x)))
-	}))
-}
-
-// Score is each row's free energy in the associative memory after a deterministic up-pass,
-// with any label summed out. The higher it is, the stranger the row.
-func (d *DBN) Score(rows *tensor.Dense) ([]float64, error) {
-	return d.ScoreContext(context.Background(), rows)
-}
-
-// ScoreContext is Score, which stops if the context is cancelled.
-func (d *DBN) ScoreContext(ctx context.Context, rows *tensor.Dense) ([]float64, error) {
-	return perRow(d.ask(ctx, "score", rows, func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-		return d.Top.Memory(b).FreeEnergy(d.Up(b).Mean(x))
-	}))
-}
-
-// Classify makes a deterministic up-pass, and weighs each label by its exact free energy
-// in the associative memory.
-func (d *DBN) Classify(rows *tensor.Dense) (*Prediction, error) {
-	return d.ClassifyContext(context.Background(), rows)
-}
-
-// ClassifyContext is Classify, which stops if the context is cancelled.
-func (d *DBN) ClassifyContext(ctx context.Context, rows *tensor.Dense) (*Prediction, error) {
-	if d.Top.Classes == 0 {
-		return nil, errors.New("the model was trained without labels, so it cannot classify")
-	}
-	return predict(d.ask(ctx, "classify", rows, func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-		return d.Top.Memory(b).Classify(d.Up(b).Mean(x))
-	}))
-}
-
-func (d *DBN) ask(ctx context.Context, question ownQuestion, rows *tensor.Dense, f formula) (*tensor.Dense, error) {
-	rows, err := d.checked(ctx, rows)
-	if err != nil {
-		return nil, err
-	}
-	return answer(ctx, d, question, rows, f)
 }

@@ -113,7 +113,7 @@ func Equilibrate(ctx context.Context, m Bipartite, base *tensor.Dense, g Generat
 func (d *DBN) start(g Generation) (*tensor.Dense, error) {
 	if g.FromNoise {
 		images := independentRows(d.Inputs(), make([]float32, d.Inputs().Size()), g)
-		return ask(images, d.Inputs(), func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+		return compute(images, func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 			top := d.Top.Memory(b)
 			return b.Keep(b.Ops.Binarise(top.WithLabel(d.Up(b).Mean(x)), top.Visible, b.Random))
 		})

@@ -89,7 +89,7 @@ func assembleNetwork(s Stored) (*Network, error) {
 	if err := s.WantLayers(3, math.MaxInt); err != nil {
 		return nil, err
 	}
-	n := &Network{Task: Task(s.Kind), Visible: s.Layers[0], Usual: s.Tensors["usual"]}
+	n := &Network{Task: Task(s.Kind), Visible: s.Layers[0], InputMeans: s.Tensors["usual"]}
 	for i, side := range s.Layers[1:] {
 		n.Layers = append(n.Layers, s.Dense(layerPrefix(i), side))
 	}

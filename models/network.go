@@ -33,8 +33,9 @@ type Network struct {
 	Visible units.Side
 	// Layers runs from the data to the outputs. An autoencoder's first half is its encoder.
 	Layers []*Dense
-	// Usual, if not nil, stands in for blank inputs, which a feed-forward net cannot infer. Training sets it to the data's means.
-	Usual *tensor.Dense
+	// InputMeans, if not nil, stands in for blank inputs, which a feed-forward net cannot infer.
+	// Training sets it to the data's means. In a file it has the name "usual".
+	InputMeans *tensor.Dense
 	Info
 }
 
@@ -127,7 +128,7 @@ func (n *Network) DropInputs(span units.Span) error {
 	}
 	n.Visible = visible
 	n.Layers[0].Weights = dense.SelectRows(n.Layers[0].Weights, keep)
-	n.Usual = nil
+	n.InputMeans = nil
 	return nil
 }
 
@@ -153,8 +154,10 @@ func (n *Network) Validate() error {
 	if err := below.Validate(); err != nil {
 		return err
 	}
-	if err := CheckParameter("usual", n.Usual, below.Size()); err != nil && n.Usual != nil {
-		return err
+	if n.InputMeans != nil {
+		if err := CheckParameter("usual", n.InputMeans, below.Size()); err != nil {
+			return err
+		}
 	}
 	for i, layer := range n.Layers {
 		if err := layer.validate(layerPrefix(i), below.Size()); err != nil {
@@ -197,8 +200,8 @@ func (n *Network) Outline(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
 
 // Constants implements WithConstants.
 func (n *Network) Constants() []Parameter {
-	if n.Usual == nil {
+	if n.InputMeans == nil {
 		return nil
 	}
-	return []Parameter{{"usual", n.Usual}}
+	return []Parameter{{"usual", n.InputMeans}}
 }

@@ -62,15 +62,15 @@ func (n *Network) ReconstructionErrorContext(ctx context.Context, rows *tensor.D
 	}))
 }
 
-// Filled returns checked rows, with Usual in place of any blanks.
+// Filled returns checked rows, with InputMeans in place of any blanks.
 func (n *Network) Filled(rows *tensor.Dense) (*tensor.Dense, error) {
-	rows, err := checkRows(rows, n.Visible, n.Usual != nil)
+	rows, err := checkRows(rows, n.Visible, n.InputMeans != nil)
 	if err != nil || !dense.HasBlanks(rows) {
 		return rows, err
 	}
 	rows = dense.Clone(rows)
 	for row := range slices.Chunk(rows.Float32s(), n.Visible.Size()) {
-		dense.FillBlanks(row, n.Usual.Float32s())
+		dense.FillBlanks(row, n.InputMeans.Float32s())
 	}
 	return rows, nil
 }

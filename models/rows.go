@@ -28,14 +28,14 @@ func checkRows(rows *tensor.Dense, side units.Side, blanks bool) (*tensor.Dense,
 	if m.Cols != side.Size() {
 		return nil, errors.Errorf("the rows have %d columns; the model needs %d", m.Cols, side.Size())
 	}
-	usual, filled := make([]float32, m.Cols), make([]float32, m.Cols)
-	side.Mean(usual, usual)
+	valid, filled := make([]float32, m.Cols), make([]float32, m.Cols)
+	side.Mean(valid, valid)
 	for r := range m.Rows {
 		row := dense.Row(m, r)
 		unit, err := side.Check(row)
 		if err != nil && blanks {
 			copy(filled, row)
-			dense.FillBlanks(filled, usual)
+			dense.FillBlanks(filled, valid)
 			unit, err = side.Check(filled)
 		}
 		if err != nil {

@@ -37,8 +37,9 @@ func (e *Engine) AddScaled(x, y *gorgonia.Node, factor float64) (*gorgonia.Node,
 		return nil, s.err
 	}
 	o := e.rowwise(s.op, rows, cols, func(out []float32, in []value, r int) {
-		copy(out, in[0].row(r))
-		kernel.AddScaled(out, in[1].row(r), float32(factor))
+		x, y := in[0], in[1]
+		copy(out, x.row(r))
+		kernel.AddScaled(out, y.row(r), float32(factor))
 	})
 	o.differentiable = []bool{true, true}
 	o.gradient = func(_ gorgonia.Nodes, _, grad *gorgonia.Node) (gorgonia.Nodes, error) {

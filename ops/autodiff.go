@@ -89,7 +89,8 @@ func (o *op) newBackward() (*backward, error) {
 		if like.IsScalar() {
 			given = append(given, gorgonia.NewScalar(g, like.Dtype(), name))
 		} else {
-			given = append(given, gorgonia.NewTensor(g, like.Dtype(), like.Dims(), gorgonia.WithShape(like.Shape()...), name))
+			shape := gorgonia.WithShape(like.Shape()...)
+			given = append(given, gorgonia.NewTensor(g, like.Dtype(), like.Dims(), shape, name))
 		}
 	}
 	arity := len(o.inputs)

@@ -29,7 +29,9 @@ type workspace struct {
 }
 
 // Sgemm sets C = alpha·op(A)·op(B) + beta·C, where C is m×n.
-func (s *BLAS) Sgemm(tA, tB blas.Transpose, m, n, k int, alpha float32, a []float32, lda int, b []float32, ldb int, beta float32, c []float32, ldc int) {
+func (s *BLAS) Sgemm(tA, tB blas.Transpose, m, n, k int,
+	alpha float32, a []float32, lda int, b []float32, ldb int, beta float32, c []float32, ldc int,
+) {
 	if min(m, n, k) < 1 || alpha == 0 {
 		s.Implementation.Sgemm(tA, tB, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc)
 		return

@@ -16,8 +16,9 @@ func (e *Engine) Join(left, right *gorgonia.Node) (*gorgonia.Node, error) {
 		return nil, s.err
 	}
 	o := e.rowwise(s.op, rows, split+more, func(out []float32, in []value, r int) {
-		copy(out, in[0].row(r))
-		copy(out[split:], in[1].row(r))
+		left, right := in[0], in[1]
+		copy(out, left.row(r))
+		copy(out[split:], right.row(r))
 	})
 	o.differentiable = []bool{true, true}
 	o.gradient = func(_ gorgonia.Nodes, _, grad *gorgonia.Node) (gorgonia.Nodes, error) {
@@ -41,7 +42,9 @@ func (e *Engine) Columns(x *gorgonia.Node, span units.Span) (*gorgonia.Node, err
 	if s.err != nil {
 		return nil, s.err
 	}
-	o := e.rowwise(s.op, rows, span.To-span.From, func(out []float32, in []value, r int) { copy(out, span.Of(in[0].row(r))) })
+	o := e.rowwise(s.op, rows, span.To-span.From, func(out []float32, in []value, r int) {
+		copy(out, span.Of(in[0].row(r)))
+	})
 	o.differentiable = []bool{true}
 	o.gradient = func(_ gorgonia.Nodes, _, grad *gorgonia.Node) (gorgonia.Nodes, error) {
 		padded, err := e.Pad(grad, span.From, cols-span.To)
@@ -82,7 +85,9 @@ func (e *Engine) Repeat(x *gorgonia.Node, times int) (*gorgonia.Node, error) {
 	if s.err != nil {
 		return nil, s.err
 	}
-	return e.rowwise(s.op, rows*times, cols, func(out []float32, in []value, r int) { copy(out, in[0].row(r/times)) }).apply(x)
+	return e.rowwise(s.op, rows*times, cols, func(out []float32, in []value, r int) {
+		copy(out, in[0].row(r/times))
+	}).apply(x)
 }
 
 // Clamp takes each element from known, or from guess where known is NaN.
@@ -94,8 +99,9 @@ func (e *Engine) Clamp(known, guess *gorgonia.Node) (*gorgonia.Node, error) {
 		return nil, s.err
 	}
 	return e.rowwise(s.op, rows, cols, func(out []float32, in []value, r int) {
-		copy(out, in[1].row(r))
-		for c, x := range in[0].row(r) {
+		known, guess := in[0], in[1]
+		copy(out, guess.row(r))
+		for c, x := range known.row(r) {
 			if !dense.IsBlank(x) {
 				out[c] = x
 			}

@@ -117,7 +117,7 @@ func (d Data) batchFor(net *models.Network) (Batch, error) {
 			return all, errors.Wrap(err, "targets")
 		}
 	}
-	net.Usual = dense.Wrap(dense.ColumnMeans(all.Rows), net.Inputs().Size())
+	net.InputMeans = dense.Wrap(dense.ColumnMeans(all.Rows), net.Inputs().Size())
 	all.Rows, err = net.Filled(all.Rows)
 	if err != nil || !dense.HasBlanks(targetOf(net, all)) {
 		return all, err
