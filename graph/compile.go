@@ -53,7 +53,7 @@ func buildDistinct(engine *ops.Engine, seed uint64, build Build, inputs []*tenso
 		b.namePrefix = strings.Repeat("'", attempt)
 		c := &compiled{builder: b}
 		for _, input := range inputs {
-			c.inputs = append(c.inputs, b.input("input", input))
+			c.inputs = append(c.inputs, b.input("input", ownHeader(input)))
 		}
 		c.outputs = slices.Clone(build(b, slices.Clone(c.inputs)))
 		c.finishGraph()
@@ -122,7 +122,7 @@ func (c *compiled) run(inputs []*tensor.Dense) ([]*tensor.Dense, error) {
 		return nil, errors.Errorf("got %d inputs; the program has %d", len(inputs), len(c.inputs))
 	}
 	for i, input := range inputs {
-		if err := gorgonia.Let(c.inputs[i], input); err != nil {
+		if err := gorgonia.Let(c.inputs[i], ownHeader(input)); err != nil {
 			return nil, errors.Wrapf(err, "input %d", i+1)
 		}
 	}
@@ -140,6 +140,10 @@ func (c *compiled) run(inputs []*tensor.Dense) ([]*tensor.Dense, error) {
 	}
 	return c.results, nil
 }
+
+// ownHeader returns a new header over an input's memory. Gorgonia writes to the headers
+// that it is given, and other goroutines may be reading the caller's.
+func ownHeader(input *tensor.Dense) *tensor.Dense { return input.ShallowClone() }
 
 // tensorOf returns a node's value, which may be a scalar, as a tensor.
 func tensorOf(node *gorgonia.Node) *tensor.Dense {

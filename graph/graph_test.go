@@ -5,6 +5,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"gorgonia.org/gorgonia"
@@ -125,5 +126,23 @@ func TestOpsRunOnTheCallersGoroutine(t *testing.T) {
 	run(p, dense.New(1, 1))
 	if !strings.Contains(stack, "testing.tRunner") {
 		t.Error(stack)
+	}
+}
+
+// Gorgonia writes to the header of each input, which the race detector would see here.
+func TestProgramsMayShareAnInput(t *testing.T) {
+	x := dense.Filled(3, 2, 2)
+	var group sync.WaitGroup
+	for range 4 {
+		group.Go(func() {
+			p := program(func(b *graph.Builder, in gorgonia.Nodes) *gorgonia.Node {
+				return b.Keep(gorgonia.Reshape(in[0], tensor.Shape{4}))
+			})
+			oracle.Near(t, "result", run(p, x), []float32{3, 3, 3, 3}, 0)
+		})
+	}
+	group.Wait()
+	if x.Dims() != 2 {
+		t.Errorf("the caller's tensor now has shape %v", x.Shape())
 	}
 }

@@ -54,8 +54,8 @@ func cloneNetwork(net *models.Network) *models.Network {
 		copied := &models.Dense{Weights: dense.Clone(layer.Weights), Bias: dense.Clone(layer.Bias), Units: layer.Units.Clone()}
 		clone.Layers = append(clone.Layers, copied)
 	}
-	if net.Usual != nil {
-		clone.Usual = dense.Clone(net.Usual)
+	if net.InputMeans != nil {
+		clone.InputMeans = dense.Clone(net.InputMeans)
 	}
 	return &clone
 }
