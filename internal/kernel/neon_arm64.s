@@ -3372,12 +3372,13 @@ TEXT ·sweepBytesNEON(SB), NOSPLIT, $0-160
 	BLE done2
 loop1:
 	MOVWU 0(R6), R8
+	ADD R5<<2, R4, R0
+	ADD $0, R0, R9
+	VLD1R (R9), [V0.S4]
 	ADD R5<<2, R3, R0
 	MOVWU 0(R0), R9
 	ADD R9<<0, R1, R0
 	ADD $0, R0, R9
-	ADD R5<<2, R4, R0
-	VLD1R (R0), [V0.S4]
 	ADD $1, R5
 	WORD $0x4ea01c01 // ORR [1 0 0]
 	WORD $0x4ea01c02 // ORR [2 0 0]
@@ -3385,20 +3386,21 @@ loop1:
 	CMP R5, R8
 	BLE done4
 loop3:
+	ADD R5<<2, R4, R0
+	ADD $0, R0, R10
+	VLD1R (R10), [V4.S4]
 	ADD R5<<2, R3, R0
 	MOVWU 0(R0), R10
 	ADD R10<<0, R1, R0
 	ADD $0, R0, R10
 	ADD R5<<2, R4, R0
-	VLD1R (R0), [V4.S4]
-	ADD $1, R5
+	ADD $4, R0, R11
+	VLD1R (R11), [V5.S4]
 	ADD R5<<2, R3, R0
-	MOVWU 0(R0), R11
+	MOVWU 4(R0), R11
 	ADD R11<<0, R1, R0
 	ADD $0, R0, R11
-	ADD R5<<2, R4, R0
-	VLD1R (R0), [V5.S4]
-	ADD $1, R5
+	ADD $2, R5
 	FMOVQ 0(R10), F31
 	WORD $0x4e3f1c86 // AND [6 4 31]
 	FMOVQ 0(R11), F31
@@ -3449,10 +3451,11 @@ done4:
 	MOVD free_len+32(FP), R10
 	CMP $0, R10
 	BLE skip6
-	MOVD free_base+24(FP), R10
+	ADD $0, R9, R10
 	MOVD states_base+0(FP), R0
 	SUB R0, R10
-	ADD R9, R10
+	MOVD free_base+24(FP), R11
+	ADD R11, R10
 	FMOVQ 0(R10), F31
 	WORD $0x4e3f1c00 // AND [0 0 31]
 	FMOVQ 16(R10), F31
@@ -3497,12 +3500,13 @@ TEXT ·sweepHalvesNEON(SB), NOSPLIT, $0-160
 	BLE done2
 loop1:
 	MOVWU 0(R6), R8
+	ADD R5<<2, R4, R0
+	ADD $0, R0, R9
+	VLD1R (R9), [V0.S4]
 	ADD R5<<2, R3, R0
 	MOVWU 0(R0), R9
 	ADD R9<<0, R1, R0
 	ADD $0, R0, R9
-	ADD R5<<2, R4, R0
-	VLD1R (R0), [V0.S4]
 	ADD $1, R5
 	WORD $0x4ea01c01 // ORR [1 0 0]
 	WORD $0x4ea01c02 // ORR [2 0 0]
@@ -3514,20 +3518,21 @@ loop1:
 	CMP R5, R8
 	BLE done4
 loop3:
+	ADD R5<<2, R4, R0
+	ADD $0, R0, R10
+	VLD1R (R10), [V8.S4]
 	ADD R5<<2, R3, R0
 	MOVWU 0(R0), R10
 	ADD R10<<0, R1, R0
 	ADD $0, R0, R10
 	ADD R5<<2, R4, R0
-	VLD1R (R0), [V8.S4]
-	ADD $1, R5
+	ADD $4, R0, R11
+	VLD1R (R11), [V9.S4]
 	ADD R5<<2, R3, R0
-	MOVWU 0(R0), R11
+	MOVWU 4(R0), R11
 	ADD R11<<0, R1, R0
 	ADD $0, R0, R11
-	ADD R5<<2, R4, R0
-	VLD1R (R0), [V9.S4]
-	ADD $1, R5
+	ADD $2, R5
 	FMOVD 0(R10), F10
 	WORD $0x0f08a54a // SXTL [10 10]
 	WORD $0x4e2a1d0a // AND [10 8 10]
@@ -3654,10 +3659,11 @@ done4:
 	MOVD free_len+32(FP), R10
 	CMP $0, R10
 	BLE skip6
-	MOVD free_base+24(FP), R10
+	ADD $0, R9, R10
 	MOVD states_base+0(FP), R0
 	SUB R0, R10
-	ADD R9, R10
+	MOVD free_base+24(FP), R11
+	ADD R11, R10
 	FMOVQ 0(R10), F31
 	WORD $0x4e3f1c00 // AND [0 0 31]
 	FMOVQ 16(R10), F31
@@ -3702,12 +3708,13 @@ TEXT ·sweepFloatsNEON(SB), NOSPLIT, $0-160
 	BLE done2
 loop1:
 	MOVWU 0(R6), R8
+	ADD R5<<2, R4, R0
+	ADD $0, R0, R9
+	VLD1R (R9), [V0.S4]
 	ADD R5<<2, R3, R0
 	MOVWU 0(R0), R9
 	ADD R9<<2, R1, R0
 	ADD $0, R0, R9
-	ADD R5<<2, R4, R0
-	VLD1R (R0), [V0.S4]
 	ADD $1, R5
 	WORD $0x4ea01c01 // ORR [1 0 0]
 	WORD $0x4ea01c02 // ORR [2 0 0]
@@ -3727,20 +3734,21 @@ loop1:
 	CMP R5, R8
 	BLE done4
 loop3:
+	ADD R5<<2, R4, R0
+	ADD $0, R0, R10
+	VLD1R (R10), [V16.S4]
 	ADD R5<<2, R3, R0
 	MOVWU 0(R0), R10
 	ADD R10<<2, R1, R0
 	ADD $0, R0, R10
 	ADD R5<<2, R4, R0
-	VLD1R (R0), [V16.S4]
-	ADD $1, R5
+	ADD $4, R0, R11
+	VLD1R (R11), [V17.S4]
 	ADD R5<<2, R3, R0
-	MOVWU 0(R0), R11
+	MOVWU 4(R0), R11
 	ADD R11<<2, R1, R0
 	ADD $0, R0, R11
-	ADD R5<<2, R4, R0
-	VLD1R (R0), [V17.S4]
-	ADD $1, R5
+	ADD $2, R5
 	FMOVQ 0(R10), F31
 	WORD $0x4e3f1e12 // AND [18 16 31]
 	FMOVQ 0(R11), F31
@@ -3923,10 +3931,11 @@ done4:
 	MOVD free_len+32(FP), R10
 	CMP $0, R10
 	BLE skip6
-	MOVD free_base+24(FP), R10
+	ADD $0, R9, R10
 	MOVD states_base+0(FP), R0
 	SUB R0, R10
-	ADD R9, R10
+	MOVD free_base+24(FP), R11
+	ADD R11, R10
 	FMOVQ 0(R10), F31
 	WORD $0x4e3f1c00 // AND [0 0 31]
 	FMOVQ 16(R10), F31
@@ -4021,548 +4030,380 @@ done2:
 
 TEXT ·thresholdBytesNEON(SB), NOSPLIT, $0-48
 	MOVWU position+36(FP), R0
-	VDUP R0, V12.S4
+	VDUP R0, V24.S4
 	MOVD dst_base+0(FP), R1
 	MOVD dst_len+8(FP), R2
 	MOVD gibbs+24(FP), R3
 	MOVWU key0+40(FP), R0
-	VDUP R0, V13.S4
-	WORD $0x4ead858c // ADD [12 12 13]
+	VDUP R0, V25.S4
+	WORD $0x4eb98718 // ADD [24 24 25]
 	MOVD $ramp1<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebf858c // ADD [12 12 31]
+	WORD $0x4ebf8718 // ADD [24 24 31]
+	MOVD $alled5ad4bb<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf9f18 // MUL [24 24 31]
 	CMP $0, R2
 	BLE done2
 loop1:
-	MOVD $all00000004<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4eac1d80 // ORR [0 12 12]
-	WORD $0x4ead858c // ADD [12 12 13]
-	WORD $0x4eac1d81 // ORR [1 12 12]
-	WORD $0x4ead858c // ADD [12 12 13]
-	WORD $0x4eac1d82 // ORR [2 12 12]
-	WORD $0x4ead858c // ADD [12 12 13]
-	WORD $0x4eac1d83 // ORR [3 12 12]
-	WORD $0x4ead858c // ADD [12 12 13]
-	VUSHR $17, V0.S4, V4.S4
-	WORD $0x6e241c00 // EOR [0 0 4]
-	VUSHR $17, V1.S4, V5.S4
-	WORD $0x6e251c21 // EOR [1 1 5]
-	VUSHR $17, V2.S4, V6.S4
-	WORD $0x6e261c42 // EOR [2 2 6]
-	VUSHR $17, V3.S4, V7.S4
-	WORD $0x6e271c63 // EOR [3 3 7]
-	MOVD $alled5ad4bb<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead9c00 // MUL [0 0 13]
-	WORD $0x4ead9c21 // MUL [1 1 13]
-	WORD $0x4ead9c42 // MUL [2 2 13]
-	WORD $0x4ead9c63 // MUL [3 3 13]
-	VUSHR $11, V0.S4, V4.S4
-	WORD $0x6e241c00 // EOR [0 0 4]
-	VUSHR $11, V1.S4, V5.S4
-	WORD $0x6e251c21 // EOR [1 1 5]
-	VUSHR $11, V2.S4, V6.S4
-	WORD $0x6e261c42 // EOR [2 2 6]
-	VUSHR $11, V3.S4, V7.S4
-	WORD $0x6e271c63 // EOR [3 3 7]
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf8708 // ADD [8 24 31]
+	VUSHR $11, V8.S4, V0.S4
+	WORD $0x6e281c00 // EOR [0 0 8]
+	MOVD $allb56b52ec<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf8709 // ADD [9 24 31]
+	VUSHR $11, V9.S4, V1.S4
+	WORD $0x6e291c21 // EOR [1 1 9]
+	MOVD $all6ad6a5d8<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf870a // ADD [10 24 31]
+	VUSHR $11, V10.S4, V2.S4
+	WORD $0x6e2a1c42 // EOR [2 2 10]
+	MOVD $all2041f8c4<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf870b // ADD [11 24 31]
+	VUSHR $11, V11.S4, V3.S4
+	WORD $0x6e2b1c63 // EOR [3 3 11]
+	MOVD $allab5a9760<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf8718 // ADD [24 24 31]
 	MOVWU key1+44(FP), R0
-	VDUP R0, V13.S4
-	WORD $0x6e2d1c00 // EOR [0 0 13]
-	WORD $0x6e2d1c21 // EOR [1 1 13]
-	WORD $0x6e2d1c42 // EOR [2 2 13]
-	WORD $0x6e2d1c63 // EOR [3 3 13]
+	VDUP R0, V25.S4
+	WORD $0x6e391c00 // EOR [0 0 25]
+	WORD $0x6e391c21 // EOR [1 1 25]
+	WORD $0x6e391c42 // EOR [2 2 25]
+	WORD $0x6e391c63 // EOR [3 3 25]
 	MOVD $allac4c1b51<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead9c00 // MUL [0 0 13]
-	WORD $0x4ead9c21 // MUL [1 1 13]
-	WORD $0x4ead9c42 // MUL [2 2 13]
-	WORD $0x4ead9c63 // MUL [3 3 13]
-	VUSHR $15, V0.S4, V4.S4
-	WORD $0x6e241c00 // EOR [0 0 4]
-	VUSHR $15, V1.S4, V5.S4
-	WORD $0x6e251c21 // EOR [1 1 5]
-	VUSHR $15, V2.S4, V6.S4
-	WORD $0x6e261c42 // EOR [2 2 6]
-	VUSHR $15, V3.S4, V7.S4
-	WORD $0x6e271c63 // EOR [3 3 7]
+	FMOVQ (R0), F25
+	WORD $0x4eb99c00 // MUL [0 0 25]
+	WORD $0x4eb99c21 // MUL [1 1 25]
+	WORD $0x4eb99c42 // MUL [2 2 25]
+	WORD $0x4eb99c63 // MUL [3 3 25]
+	VUSHR $15, V0.S4, V8.S4
+	WORD $0x6e281c00 // EOR [0 0 8]
+	VUSHR $15, V1.S4, V9.S4
+	WORD $0x6e291c21 // EOR [1 1 9]
+	VUSHR $15, V2.S4, V10.S4
+	WORD $0x6e2a1c42 // EOR [2 2 10]
+	VUSHR $15, V3.S4, V11.S4
+	WORD $0x6e2b1c63 // EOR [3 3 11]
 	MOVD $all31848bab<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead9c00 // MUL [0 0 13]
-	WORD $0x4ead9c21 // MUL [1 1 13]
-	WORD $0x4ead9c42 // MUL [2 2 13]
-	WORD $0x4ead9c63 // MUL [3 3 13]
-	VUSHR $14, V0.S4, V4.S4
-	WORD $0x6e241c00 // EOR [0 0 4]
-	VUSHR $14, V1.S4, V5.S4
-	WORD $0x6e251c21 // EOR [1 1 5]
-	VUSHR $14, V2.S4, V6.S4
-	WORD $0x6e261c42 // EOR [2 2 6]
-	VUSHR $14, V3.S4, V7.S4
-	WORD $0x6e271c63 // EOR [3 3 7]
+	FMOVQ (R0), F25
+	WORD $0x4eb99c00 // MUL [0 0 25]
+	WORD $0x4eb99c21 // MUL [1 1 25]
+	WORD $0x4eb99c42 // MUL [2 2 25]
+	WORD $0x4eb99c63 // MUL [3 3 25]
+	MOVD $all9e3779b9<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb99c04 // MUL [4 0 25]
+	WORD $0x4eb99c25 // MUL [5 1 25]
+	WORD $0x4eb99c46 // MUL [6 2 25]
+	WORD $0x4eb99c67 // MUL [7 3 25]
 	VUSHR $9, V0.S4, V0.S4
 	VUSHR $9, V1.S4, V1.S4
 	VUSHR $9, V2.S4, V2.S4
 	VUSHR $9, V3.S4, V3.S4
+	VUSHR $9, V4.S4, V4.S4
+	VUSHR $9, V5.S4, V5.S4
+	VUSHR $9, V6.S4, V6.S4
+	VUSHR $9, V7.S4, V7.S4
 	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1c00 // ORR [0 0 13]
-	WORD $0x4ead1c21 // ORR [1 1 13]
-	WORD $0x4ead1c42 // ORR [2 2 13]
-	WORD $0x4ead1c63 // ORR [3 3 13]
+	FMOVQ (R0), F25
+	WORD $0x4eb91c00 // ORR [0 0 25]
+	WORD $0x4eb91c21 // ORR [1 1 25]
+	WORD $0x4eb91c42 // ORR [2 2 25]
+	WORD $0x4eb91c63 // ORR [3 3 25]
+	WORD $0x4eb91c84 // ORR [4 4 25]
+	WORD $0x4eb91ca5 // ORR [5 5 25]
+	WORD $0x4eb91cc6 // ORR [6 6 25]
+	WORD $0x4eb91ce7 // ORR [7 7 25]
 	MOVD $all3f7fffff<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4eadd400 // FSUB [0 0 13]
-	WORD $0x4eadd421 // FSUB [1 1 13]
-	WORD $0x4eadd442 // FSUB [2 2 13]
-	WORD $0x4eadd463 // FSUB [3 3 13]
+	FMOVQ (R0), F25
+	WORD $0x4eb9d400 // FSUB [0 0 25]
+	WORD $0x4eb9d421 // FSUB [1 1 25]
+	WORD $0x4eb9d442 // FSUB [2 2 25]
+	WORD $0x4eb9d463 // FSUB [3 3 25]
+	WORD $0x4eb9d484 // FSUB [4 4 25]
+	WORD $0x4eb9d4a5 // FSUB [5 5 25]
+	WORD $0x4eb9d4c6 // FSUB [6 6 25]
+	WORD $0x4eb9d4e7 // FSUB [7 7 25]
 	CMP $1, R3
 	BNE skip3
 	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ea0d5a4 // FSUB [4 13 0]
-	WORD $0x6e24fc00 // FDIV [0 0 4]
-	WORD $0x4ea1d5a5 // FSUB [5 13 1]
-	WORD $0x6e25fc21 // FDIV [1 1 5]
-	WORD $0x4ea2d5a6 // FSUB [6 13 2]
-	WORD $0x6e26fc42 // FDIV [2 2 6]
-	WORD $0x4ea3d5a7 // FSUB [7 13 3]
-	WORD $0x6e27fc63 // FDIV [3 3 7]
+	FMOVQ (R0), F25
+	WORD $0x4ea0d728 // FSUB [8 25 0]
+	WORD $0x6e28fc00 // FDIV [0 0 8]
+	WORD $0x4ea1d729 // FSUB [9 25 1]
+	WORD $0x6e29fc21 // FDIV [1 1 9]
+	WORD $0x4ea2d72a // FSUB [10 25 2]
+	WORD $0x6e2afc42 // FDIV [2 2 10]
+	WORD $0x4ea3d72b // FSUB [11 25 3]
+	WORD $0x6e2bfc63 // FDIV [3 3 11]
+	WORD $0x4ea4d72c // FSUB [12 25 4]
+	WORD $0x6e2cfc84 // FDIV [4 4 12]
+	WORD $0x4ea5d72d // FSUB [13 25 5]
+	WORD $0x6e2dfca5 // FDIV [5 5 13]
+	WORD $0x4ea6d72e // FSUB [14 25 6]
+	WORD $0x6e2efcc6 // FDIV [6 6 14]
+	WORD $0x4ea7d72f // FSUB [15 25 7]
+	WORD $0x6e2ffce7 // FDIV [7 7 15]
 skip3:
 	MOVD $allc0cafb0d<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead8404 // ADD [4 0 13]
-	WORD $0x4ead8425 // ADD [5 1 13]
-	WORD $0x4ead8446 // ADD [6 2 13]
-	WORD $0x4ead8467 // ADD [7 3 13]
+	FMOVQ (R0), F25
+	WORD $0x4eb98408 // ADD [8 0 25]
+	WORD $0x4eb98429 // ADD [9 1 25]
+	WORD $0x4eb9844a // ADD [10 2 25]
+	WORD $0x4eb9846b // ADD [11 3 25]
+	WORD $0x4eb9848c // ADD [12 4 25]
+	WORD $0x4eb984ad // ADD [13 5 25]
+	WORD $0x4eb984ce // ADD [14 6 25]
+	WORD $0x4eb984ef // ADD [15 7 25]
 	MOVD $allff800000<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4e2d1c84 // AND [4 4 13]
-	WORD $0x4e2d1ca5 // AND [5 5 13]
-	WORD $0x4e2d1cc6 // AND [6 6 13]
-	WORD $0x4e2d1ce7 // AND [7 7 13]
-	WORD $0x6ea48400 // SUB [0 0 4]
-	WORD $0x4e21d884 // SCVTF [4 4]
-	MOVD $allbdcf8ba5<>(SB), R0
-	FMOVQ (R0), F8
-	WORD $0x6ea58421 // SUB [1 1 5]
-	WORD $0x4e21d8a5 // SCVTF [5 5]
-	MOVD $allbdcf8ba5<>(SB), R0
-	FMOVQ (R0), F9
-	WORD $0x6ea68442 // SUB [2 2 6]
-	WORD $0x4e21d8c6 // SCVTF [6 6]
-	MOVD $allbdcf8ba5<>(SB), R0
-	FMOVQ (R0), F10
-	WORD $0x6ea78463 // SUB [3 3 7]
-	WORD $0x4e21d8e7 // SCVTF [7 7]
-	MOVD $allbdcf8ba5<>(SB), R0
-	FMOVQ (R0), F11
+	FMOVQ (R0), F25
+	WORD $0x4e391d08 // AND [8 8 25]
+	WORD $0x4e391d29 // AND [9 9 25]
+	WORD $0x4e391d4a // AND [10 10 25]
+	WORD $0x4e391d6b // AND [11 11 25]
+	WORD $0x4e391d8c // AND [12 12 25]
+	WORD $0x4e391dad // AND [13 13 25]
+	WORD $0x4e391dce // AND [14 14 25]
+	WORD $0x4e391def // AND [15 15 25]
+	WORD $0x6ea88400 // SUB [0 0 8]
+	WORD $0x4e21d908 // SCVTF [8 8]
+	WORD $0x6ea98421 // SUB [1 1 9]
+	WORD $0x4e21d929 // SCVTF [9 9]
+	WORD $0x6eaa8442 // SUB [2 2 10]
+	WORD $0x4e21d94a // SCVTF [10 10]
+	WORD $0x6eab8463 // SUB [3 3 11]
+	WORD $0x4e21d96b // SCVTF [11 11]
+	WORD $0x6eac8484 // SUB [4 4 12]
+	WORD $0x4e21d98c // SCVTF [12 12]
+	WORD $0x6ead84a5 // SUB [5 5 13]
+	WORD $0x4e21d9ad // SCVTF [13 13]
+	WORD $0x6eae84c6 // SUB [6 6 14]
+	WORD $0x4e21d9ce // SCVTF [14 14]
+	WORD $0x6eaf84e7 // SUB [7 7 15]
+	WORD $0x4e21d9ef // SCVTF [15 15]
 	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4eadd400 // FSUB [0 0 13]
-	WORD $0x4eadd421 // FSUB [1 1 13]
-	WORD $0x4eadd442 // FSUB [2 2 13]
-	WORD $0x4eadd463 // FSUB [3 3 13]
-	MOVD $all3e263cf4<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $allbe309c03<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $all3e4bc2e5<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $allbe7fb18b<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $all3eaaad00<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $allbf00003d<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $all3f7fffff<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $all33b17218<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x6e28dc00 // FMUL [0 0 8]
-	WORD $0x4e2dcc80 // FMLA [0 4 13]
-	WORD $0x6e29dc21 // FMUL [1 1 9]
-	WORD $0x4e2dcca1 // FMLA [1 5 13]
-	WORD $0x6e2adc42 // FMUL [2 2 10]
-	WORD $0x4e2dccc2 // FMLA [2 6 13]
-	WORD $0x6e2bdc63 // FMUL [3 3 11]
-	WORD $0x4e2dcce3 // FMLA [3 7 13]
+	FMOVQ (R0), F25
+	WORD $0x4eb9d400 // FSUB [0 0 25]
+	WORD $0x4eb9d421 // FSUB [1 1 25]
+	WORD $0x4eb9d442 // FSUB [2 2 25]
+	WORD $0x4eb9d463 // FSUB [3 3 25]
+	WORD $0x4eb9d484 // FSUB [4 4 25]
+	WORD $0x4eb9d4a5 // FSUB [5 5 25]
+	WORD $0x4eb9d4c6 // FSUB [6 6 25]
+	WORD $0x4eb9d4e7 // FSUB [7 7 25]
+	MOVD $all49b04283<>(SB), R0
+	FMOVQ (R0), F16
+	WORD $0x4eb01e11 // ORR [17 16 16]
+	WORD $0x4eb01e12 // ORR [18 16 16]
+	WORD $0x4eb01e13 // ORR [19 16 16]
+	WORD $0x4eb01e14 // ORR [20 16 16]
+	WORD $0x4eb01e15 // ORR [21 16 16]
+	WORD $0x4eb01e16 // ORR [22 16 16]
+	WORD $0x4eb01e17 // ORR [23 16 16]
+	MOVD $allca09fcba<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e20ce1f // FMLA [31 16 0]
+	WORD $0x4ebf1ff0 // ORR [16 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e21ce3f // FMLA [31 17 1]
+	WORD $0x4ebf1ff1 // ORR [17 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e22ce5f // FMLA [31 18 2]
+	WORD $0x4ebf1ff2 // ORR [18 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e23ce7f // FMLA [31 19 3]
+	WORD $0x4ebf1ff3 // ORR [19 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e24ce9f // FMLA [31 20 4]
+	WORD $0x4ebf1ff4 // ORR [20 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e25cebf // FMLA [31 21 5]
+	WORD $0x4ebf1ff5 // ORR [21 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e26cedf // FMLA [31 22 6]
+	WORD $0x4ebf1ff6 // ORR [22 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e27ceff // FMLA [31 23 7]
+	WORD $0x4ebf1ff7 // ORR [23 31 31]
+	MOVD $all4a175d49<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e20ce1f // FMLA [31 16 0]
+	WORD $0x4ebf1ff0 // ORR [16 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e21ce3f // FMLA [31 17 1]
+	WORD $0x4ebf1ff1 // ORR [17 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e22ce5f // FMLA [31 18 2]
+	WORD $0x4ebf1ff2 // ORR [18 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e23ce7f // FMLA [31 19 3]
+	WORD $0x4ebf1ff3 // ORR [19 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e24ce9f // FMLA [31 20 4]
+	WORD $0x4ebf1ff4 // ORR [20 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e25cebf // FMLA [31 21 5]
+	WORD $0x4ebf1ff5 // ORR [21 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e26cedf // FMLA [31 22 6]
+	WORD $0x4ebf1ff6 // ORR [22 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e27ceff // FMLA [31 23 7]
+	WORD $0x4ebf1ff7 // ORR [23 31 31]
+	MOVD $allca37fccf<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e20ce1f // FMLA [31 16 0]
+	WORD $0x4ebf1ff0 // ORR [16 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e21ce3f // FMLA [31 17 1]
+	WORD $0x4ebf1ff1 // ORR [17 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e22ce5f // FMLA [31 18 2]
+	WORD $0x4ebf1ff2 // ORR [18 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e23ce7f // FMLA [31 19 3]
+	WORD $0x4ebf1ff3 // ORR [19 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e24ce9f // FMLA [31 20 4]
+	WORD $0x4ebf1ff4 // ORR [20 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e25cebf // FMLA [31 21 5]
+	WORD $0x4ebf1ff5 // ORR [21 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e26cedf // FMLA [31 22 6]
+	WORD $0x4ebf1ff6 // ORR [22 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e27ceff // FMLA [31 23 7]
+	WORD $0x4ebf1ff7 // ORR [23 31 31]
+	MOVD $all4a761507<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e20ce1f // FMLA [31 16 0]
+	WORD $0x4ebf1ff0 // ORR [16 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e21ce3f // FMLA [31 17 1]
+	WORD $0x4ebf1ff1 // ORR [17 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e22ce5f // FMLA [31 18 2]
+	WORD $0x4ebf1ff2 // ORR [18 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e23ce7f // FMLA [31 19 3]
+	WORD $0x4ebf1ff3 // ORR [19 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e24ce9f // FMLA [31 20 4]
+	WORD $0x4ebf1ff4 // ORR [20 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e25cebf // FMLA [31 21 5]
+	WORD $0x4ebf1ff5 // ORR [21 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e26cedf // FMLA [31 22 6]
+	WORD $0x4ebf1ff6 // ORR [22 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e27ceff // FMLA [31 23 7]
+	WORD $0x4ebf1ff7 // ORR [23 31 31]
+	MOVD $allcab8ab50<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e20ce1f // FMLA [31 16 0]
+	WORD $0x4ebf1ff0 // ORR [16 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e21ce3f // FMLA [31 17 1]
+	WORD $0x4ebf1ff1 // ORR [17 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e22ce5f // FMLA [31 18 2]
+	WORD $0x4ebf1ff2 // ORR [18 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e23ce7f // FMLA [31 19 3]
+	WORD $0x4ebf1ff3 // ORR [19 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e24ce9f // FMLA [31 20 4]
+	WORD $0x4ebf1ff4 // ORR [20 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e25cebf // FMLA [31 21 5]
+	WORD $0x4ebf1ff5 // ORR [21 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e26cedf // FMLA [31 22 6]
+	WORD $0x4ebf1ff6 // ORR [22 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e27ceff // FMLA [31 23 7]
+	WORD $0x4ebf1ff7 // ORR [23 31 31]
+	MOVD $all4b38aa47<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e20ce1f // FMLA [31 16 0]
+	WORD $0x4ebf1ff0 // ORR [16 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e21ce3f // FMLA [31 17 1]
+	WORD $0x4ebf1ff1 // ORR [17 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e22ce5f // FMLA [31 18 2]
+	WORD $0x4ebf1ff2 // ORR [18 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e23ce7f // FMLA [31 19 3]
+	WORD $0x4ebf1ff3 // ORR [19 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e24ce9f // FMLA [31 20 4]
+	WORD $0x4ebf1ff4 // ORR [20 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e25cebf // FMLA [31 21 5]
+	WORD $0x4ebf1ff5 // ORR [21 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e26cedf // FMLA [31 22 6]
+	WORD $0x4ebf1ff6 // ORR [22 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e27ceff // FMLA [31 23 7]
+	WORD $0x4ebf1ff7 // ORR [23 31 31]
+	WORD $0x4e30cc08 // FMLA [8 0 16]
+	WORD $0x4e31cc29 // FMLA [9 1 17]
+	WORD $0x4e32cc4a // FMLA [10 2 18]
+	WORD $0x4e33cc6b // FMLA [11 3 19]
+	WORD $0x4e34cc8c // FMLA [12 4 20]
+	WORD $0x4e35ccad // FMLA [13 5 21]
+	WORD $0x4e36ccce // FMLA [14 6 22]
+	WORD $0x4e37ccef // FMLA [15 7 23]
 	MOVWU scale+32(FP), R0
-	VDUP R0, V13.S4
-	WORD $0x6e2ddc00 // FMUL [0 0 13]
-	WORD $0x6e2ddc21 // FMUL [1 1 13]
-	WORD $0x6e2ddc42 // FMUL [2 2 13]
-	WORD $0x6e2ddc63 // FMUL [3 3 13]
+	VDUP R0, V25.S4
+	MOVD $all33b17218<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3fdf39 // FMUL [25 25 31]
+	WORD $0x6e39dd00 // FMUL [0 8 25]
+	WORD $0x6e39dd21 // FMUL [1 9 25]
+	WORD $0x6e39dd42 // FMUL [2 10 25]
+	WORD $0x6e39dd63 // FMUL [3 11 25]
+	WORD $0x6e39dd84 // FMUL [4 12 25]
+	WORD $0x6e39dda5 // FMUL [5 13 25]
+	WORD $0x6e39ddc6 // FMUL [6 14 25]
+	WORD $0x6e39dde7 // FMUL [7 15 25]
 	WORD $0x4e21b800 // FCVTMS [0 0]
 	WORD $0x4e21b821 // FCVTMS [1 1]
 	WORD $0x4e21b842 // FCVTMS [2 2]
 	WORD $0x4e21b863 // FCVTMS [3 3]
+	WORD $0x4e21b884 // FCVTMS [4 4]
+	WORD $0x4e21b8a5 // FCVTMS [5 5]
+	WORD $0x4e21b8c6 // FCVTMS [6 6]
+	WORD $0x4e21b8e7 // FCVTMS [7 7]
 	WORD $0x0e614800 // SQXTN [0 0]
 	WORD $0x4e614820 // SQXTN2 [0 1]
 	WORD $0x0e614842 // SQXTN [2 2]
 	WORD $0x4e614862 // SQXTN2 [2 3]
+	WORD $0x0e614884 // SQXTN [4 4]
+	WORD $0x4e6148a4 // SQXTN2 [4 5]
+	WORD $0x0e6148c6 // SQXTN [6 6]
+	WORD $0x4e6148e6 // SQXTN2 [6 7]
 	WORD $0x0e214800 // SQXTN [0 0]
 	WORD $0x4e214840 // SQXTN2 [0 2]
+	WORD $0x0e214884 // SQXTN [4 4]
+	WORD $0x4e2148c4 // SQXTN2 [4 6]
 	FMOVQ F0, 0(R1)
-	ADD $16, R1
-	ADD $-16, R2
-	CMP $0, R2
-	BGT loop1
-done2:
-	RET
-
-TEXT ·thresholdHalvesNEON(SB), NOSPLIT, $0-48
-	MOVWU position+36(FP), R0
-	VDUP R0, V12.S4
-	MOVD dst_base+0(FP), R1
-	MOVD dst_len+8(FP), R2
-	MOVD gibbs+24(FP), R3
-	MOVWU key0+40(FP), R0
-	VDUP R0, V13.S4
-	WORD $0x4ead858c // ADD [12 12 13]
-	MOVD $ramp1<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf858c // ADD [12 12 31]
-	CMP $0, R2
-	BLE done2
-loop1:
-	MOVD $all00000004<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4eac1d80 // ORR [0 12 12]
-	WORD $0x4ead858c // ADD [12 12 13]
-	WORD $0x4eac1d81 // ORR [1 12 12]
-	WORD $0x4ead858c // ADD [12 12 13]
-	WORD $0x4eac1d82 // ORR [2 12 12]
-	WORD $0x4ead858c // ADD [12 12 13]
-	WORD $0x4eac1d83 // ORR [3 12 12]
-	WORD $0x4ead858c // ADD [12 12 13]
-	VUSHR $17, V0.S4, V4.S4
-	WORD $0x6e241c00 // EOR [0 0 4]
-	VUSHR $17, V1.S4, V5.S4
-	WORD $0x6e251c21 // EOR [1 1 5]
-	VUSHR $17, V2.S4, V6.S4
-	WORD $0x6e261c42 // EOR [2 2 6]
-	VUSHR $17, V3.S4, V7.S4
-	WORD $0x6e271c63 // EOR [3 3 7]
-	MOVD $alled5ad4bb<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead9c00 // MUL [0 0 13]
-	WORD $0x4ead9c21 // MUL [1 1 13]
-	WORD $0x4ead9c42 // MUL [2 2 13]
-	WORD $0x4ead9c63 // MUL [3 3 13]
-	VUSHR $11, V0.S4, V4.S4
-	WORD $0x6e241c00 // EOR [0 0 4]
-	VUSHR $11, V1.S4, V5.S4
-	WORD $0x6e251c21 // EOR [1 1 5]
-	VUSHR $11, V2.S4, V6.S4
-	WORD $0x6e261c42 // EOR [2 2 6]
-	VUSHR $11, V3.S4, V7.S4
-	WORD $0x6e271c63 // EOR [3 3 7]
-	MOVWU key1+44(FP), R0
-	VDUP R0, V13.S4
-	WORD $0x6e2d1c00 // EOR [0 0 13]
-	WORD $0x6e2d1c21 // EOR [1 1 13]
-	WORD $0x6e2d1c42 // EOR [2 2 13]
-	WORD $0x6e2d1c63 // EOR [3 3 13]
-	MOVD $allac4c1b51<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead9c00 // MUL [0 0 13]
-	WORD $0x4ead9c21 // MUL [1 1 13]
-	WORD $0x4ead9c42 // MUL [2 2 13]
-	WORD $0x4ead9c63 // MUL [3 3 13]
-	VUSHR $15, V0.S4, V4.S4
-	WORD $0x6e241c00 // EOR [0 0 4]
-	VUSHR $15, V1.S4, V5.S4
-	WORD $0x6e251c21 // EOR [1 1 5]
-	VUSHR $15, V2.S4, V6.S4
-	WORD $0x6e261c42 // EOR [2 2 6]
-	VUSHR $15, V3.S4, V7.S4
-	WORD $0x6e271c63 // EOR [3 3 7]
-	MOVD $all31848bab<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead9c00 // MUL [0 0 13]
-	WORD $0x4ead9c21 // MUL [1 1 13]
-	WORD $0x4ead9c42 // MUL [2 2 13]
-	WORD $0x4ead9c63 // MUL [3 3 13]
-	VUSHR $14, V0.S4, V4.S4
-	WORD $0x6e241c00 // EOR [0 0 4]
-	VUSHR $14, V1.S4, V5.S4
-	WORD $0x6e251c21 // EOR [1 1 5]
-	VUSHR $14, V2.S4, V6.S4
-	WORD $0x6e261c42 // EOR [2 2 6]
-	VUSHR $14, V3.S4, V7.S4
-	WORD $0x6e271c63 // EOR [3 3 7]
-	VUSHR $9, V0.S4, V0.S4
-	VUSHR $9, V1.S4, V1.S4
-	VUSHR $9, V2.S4, V2.S4
-	VUSHR $9, V3.S4, V3.S4
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1c00 // ORR [0 0 13]
-	WORD $0x4ead1c21 // ORR [1 1 13]
-	WORD $0x4ead1c42 // ORR [2 2 13]
-	WORD $0x4ead1c63 // ORR [3 3 13]
-	MOVD $all3f7fffff<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4eadd400 // FSUB [0 0 13]
-	WORD $0x4eadd421 // FSUB [1 1 13]
-	WORD $0x4eadd442 // FSUB [2 2 13]
-	WORD $0x4eadd463 // FSUB [3 3 13]
-	CMP $1, R3
-	BNE skip3
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ea0d5a4 // FSUB [4 13 0]
-	WORD $0x6e24fc00 // FDIV [0 0 4]
-	WORD $0x4ea1d5a5 // FSUB [5 13 1]
-	WORD $0x6e25fc21 // FDIV [1 1 5]
-	WORD $0x4ea2d5a6 // FSUB [6 13 2]
-	WORD $0x6e26fc42 // FDIV [2 2 6]
-	WORD $0x4ea3d5a7 // FSUB [7 13 3]
-	WORD $0x6e27fc63 // FDIV [3 3 7]
-skip3:
-	MOVD $allc0cafb0d<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead8404 // ADD [4 0 13]
-	WORD $0x4ead8425 // ADD [5 1 13]
-	WORD $0x4ead8446 // ADD [6 2 13]
-	WORD $0x4ead8467 // ADD [7 3 13]
-	MOVD $allff800000<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4e2d1c84 // AND [4 4 13]
-	WORD $0x4e2d1ca5 // AND [5 5 13]
-	WORD $0x4e2d1cc6 // AND [6 6 13]
-	WORD $0x4e2d1ce7 // AND [7 7 13]
-	WORD $0x6ea48400 // SUB [0 0 4]
-	WORD $0x4e21d884 // SCVTF [4 4]
-	MOVD $allbdcf8ba5<>(SB), R0
-	FMOVQ (R0), F8
-	WORD $0x6ea58421 // SUB [1 1 5]
-	WORD $0x4e21d8a5 // SCVTF [5 5]
-	MOVD $allbdcf8ba5<>(SB), R0
-	FMOVQ (R0), F9
-	WORD $0x6ea68442 // SUB [2 2 6]
-	WORD $0x4e21d8c6 // SCVTF [6 6]
-	MOVD $allbdcf8ba5<>(SB), R0
-	FMOVQ (R0), F10
-	WORD $0x6ea78463 // SUB [3 3 7]
-	WORD $0x4e21d8e7 // SCVTF [7 7]
-	MOVD $allbdcf8ba5<>(SB), R0
-	FMOVQ (R0), F11
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4eadd400 // FSUB [0 0 13]
-	WORD $0x4eadd421 // FSUB [1 1 13]
-	WORD $0x4eadd442 // FSUB [2 2 13]
-	WORD $0x4eadd463 // FSUB [3 3 13]
-	MOVD $all3e263cf4<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $allbe309c03<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $all3e4bc2e5<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $allbe7fb18b<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $all3eaaad00<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $allbf00003d<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $all3f7fffff<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $all33b17218<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x6e28dc00 // FMUL [0 0 8]
-	WORD $0x4e2dcc80 // FMLA [0 4 13]
-	WORD $0x6e29dc21 // FMUL [1 1 9]
-	WORD $0x4e2dcca1 // FMLA [1 5 13]
-	WORD $0x6e2adc42 // FMUL [2 2 10]
-	WORD $0x4e2dccc2 // FMLA [2 6 13]
-	WORD $0x6e2bdc63 // FMUL [3 3 11]
-	WORD $0x4e2dcce3 // FMLA [3 7 13]
-	MOVWU scale+32(FP), R0
-	VDUP R0, V13.S4
-	WORD $0x6e2ddc00 // FMUL [0 0 13]
-	WORD $0x6e2ddc21 // FMUL [1 1 13]
-	WORD $0x6e2ddc42 // FMUL [2 2 13]
-	WORD $0x6e2ddc63 // FMUL [3 3 13]
-	WORD $0x4e21b800 // FCVTMS [0 0]
-	WORD $0x4e21b821 // FCVTMS [1 1]
-	WORD $0x4e21b842 // FCVTMS [2 2]
-	WORD $0x4e21b863 // FCVTMS [3 3]
-	WORD $0x0e614800 // SQXTN [0 0]
-	WORD $0x4e614820 // SQXTN2 [0 1]
-	WORD $0x0e614842 // SQXTN [2 2]
-	WORD $0x4e614862 // SQXTN2 [2 3]
-	FMOVQ F0, 0(R1)
-	FMOVQ F2, 16(R1)
+	FMOVQ F4, 16(R1)
 	ADD $32, R1
 	ADD $-32, R2
 	CMP $0, R2
@@ -4570,270 +4411,751 @@ skip3:
 done2:
 	RET
 
-TEXT ·thresholdFloatsNEON(SB), NOSPLIT, $0-48
+TEXT ·thresholdHalvesNEON(SB), NOSPLIT, $0-48
 	MOVWU position+36(FP), R0
-	VDUP R0, V12.S4
+	VDUP R0, V24.S4
 	MOVD dst_base+0(FP), R1
 	MOVD dst_len+8(FP), R2
 	MOVD gibbs+24(FP), R3
 	MOVWU key0+40(FP), R0
-	VDUP R0, V13.S4
-	WORD $0x4ead858c // ADD [12 12 13]
+	VDUP R0, V25.S4
+	WORD $0x4eb98718 // ADD [24 24 25]
 	MOVD $ramp1<>(SB), R0
 	FMOVQ (R0), F31
-	WORD $0x4ebf858c // ADD [12 12 31]
+	WORD $0x4ebf8718 // ADD [24 24 31]
+	MOVD $alled5ad4bb<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf9f18 // MUL [24 24 31]
 	CMP $0, R2
 	BLE done2
 loop1:
-	MOVD $all00000004<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4eac1d80 // ORR [0 12 12]
-	WORD $0x4ead858c // ADD [12 12 13]
-	WORD $0x4eac1d81 // ORR [1 12 12]
-	WORD $0x4ead858c // ADD [12 12 13]
-	WORD $0x4eac1d82 // ORR [2 12 12]
-	WORD $0x4ead858c // ADD [12 12 13]
-	WORD $0x4eac1d83 // ORR [3 12 12]
-	WORD $0x4ead858c // ADD [12 12 13]
-	VUSHR $17, V0.S4, V4.S4
-	WORD $0x6e241c00 // EOR [0 0 4]
-	VUSHR $17, V1.S4, V5.S4
-	WORD $0x6e251c21 // EOR [1 1 5]
-	VUSHR $17, V2.S4, V6.S4
-	WORD $0x6e261c42 // EOR [2 2 6]
-	VUSHR $17, V3.S4, V7.S4
-	WORD $0x6e271c63 // EOR [3 3 7]
-	MOVD $alled5ad4bb<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead9c00 // MUL [0 0 13]
-	WORD $0x4ead9c21 // MUL [1 1 13]
-	WORD $0x4ead9c42 // MUL [2 2 13]
-	WORD $0x4ead9c63 // MUL [3 3 13]
-	VUSHR $11, V0.S4, V4.S4
-	WORD $0x6e241c00 // EOR [0 0 4]
-	VUSHR $11, V1.S4, V5.S4
-	WORD $0x6e251c21 // EOR [1 1 5]
-	VUSHR $11, V2.S4, V6.S4
-	WORD $0x6e261c42 // EOR [2 2 6]
-	VUSHR $11, V3.S4, V7.S4
-	WORD $0x6e271c63 // EOR [3 3 7]
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf8708 // ADD [8 24 31]
+	VUSHR $11, V8.S4, V0.S4
+	WORD $0x6e281c00 // EOR [0 0 8]
+	MOVD $allb56b52ec<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf8709 // ADD [9 24 31]
+	VUSHR $11, V9.S4, V1.S4
+	WORD $0x6e291c21 // EOR [1 1 9]
+	MOVD $all6ad6a5d8<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf870a // ADD [10 24 31]
+	VUSHR $11, V10.S4, V2.S4
+	WORD $0x6e2a1c42 // EOR [2 2 10]
+	MOVD $all2041f8c4<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf870b // ADD [11 24 31]
+	VUSHR $11, V11.S4, V3.S4
+	WORD $0x6e2b1c63 // EOR [3 3 11]
+	MOVD $allab5a9760<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf8718 // ADD [24 24 31]
 	MOVWU key1+44(FP), R0
-	VDUP R0, V13.S4
-	WORD $0x6e2d1c00 // EOR [0 0 13]
-	WORD $0x6e2d1c21 // EOR [1 1 13]
-	WORD $0x6e2d1c42 // EOR [2 2 13]
-	WORD $0x6e2d1c63 // EOR [3 3 13]
+	VDUP R0, V25.S4
+	WORD $0x6e391c00 // EOR [0 0 25]
+	WORD $0x6e391c21 // EOR [1 1 25]
+	WORD $0x6e391c42 // EOR [2 2 25]
+	WORD $0x6e391c63 // EOR [3 3 25]
 	MOVD $allac4c1b51<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead9c00 // MUL [0 0 13]
-	WORD $0x4ead9c21 // MUL [1 1 13]
-	WORD $0x4ead9c42 // MUL [2 2 13]
-	WORD $0x4ead9c63 // MUL [3 3 13]
-	VUSHR $15, V0.S4, V4.S4
-	WORD $0x6e241c00 // EOR [0 0 4]
-	VUSHR $15, V1.S4, V5.S4
-	WORD $0x6e251c21 // EOR [1 1 5]
-	VUSHR $15, V2.S4, V6.S4
-	WORD $0x6e261c42 // EOR [2 2 6]
-	VUSHR $15, V3.S4, V7.S4
-	WORD $0x6e271c63 // EOR [3 3 7]
+	FMOVQ (R0), F25
+	WORD $0x4eb99c00 // MUL [0 0 25]
+	WORD $0x4eb99c21 // MUL [1 1 25]
+	WORD $0x4eb99c42 // MUL [2 2 25]
+	WORD $0x4eb99c63 // MUL [3 3 25]
+	VUSHR $15, V0.S4, V8.S4
+	WORD $0x6e281c00 // EOR [0 0 8]
+	VUSHR $15, V1.S4, V9.S4
+	WORD $0x6e291c21 // EOR [1 1 9]
+	VUSHR $15, V2.S4, V10.S4
+	WORD $0x6e2a1c42 // EOR [2 2 10]
+	VUSHR $15, V3.S4, V11.S4
+	WORD $0x6e2b1c63 // EOR [3 3 11]
 	MOVD $all31848bab<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead9c00 // MUL [0 0 13]
-	WORD $0x4ead9c21 // MUL [1 1 13]
-	WORD $0x4ead9c42 // MUL [2 2 13]
-	WORD $0x4ead9c63 // MUL [3 3 13]
-	VUSHR $14, V0.S4, V4.S4
-	WORD $0x6e241c00 // EOR [0 0 4]
-	VUSHR $14, V1.S4, V5.S4
-	WORD $0x6e251c21 // EOR [1 1 5]
-	VUSHR $14, V2.S4, V6.S4
-	WORD $0x6e261c42 // EOR [2 2 6]
-	VUSHR $14, V3.S4, V7.S4
-	WORD $0x6e271c63 // EOR [3 3 7]
+	FMOVQ (R0), F25
+	WORD $0x4eb99c00 // MUL [0 0 25]
+	WORD $0x4eb99c21 // MUL [1 1 25]
+	WORD $0x4eb99c42 // MUL [2 2 25]
+	WORD $0x4eb99c63 // MUL [3 3 25]
+	MOVD $all9e3779b9<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb99c04 // MUL [4 0 25]
+	WORD $0x4eb99c25 // MUL [5 1 25]
+	WORD $0x4eb99c46 // MUL [6 2 25]
+	WORD $0x4eb99c67 // MUL [7 3 25]
 	VUSHR $9, V0.S4, V0.S4
 	VUSHR $9, V1.S4, V1.S4
 	VUSHR $9, V2.S4, V2.S4
 	VUSHR $9, V3.S4, V3.S4
+	VUSHR $9, V4.S4, V4.S4
+	VUSHR $9, V5.S4, V5.S4
+	VUSHR $9, V6.S4, V6.S4
+	VUSHR $9, V7.S4, V7.S4
 	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1c00 // ORR [0 0 13]
-	WORD $0x4ead1c21 // ORR [1 1 13]
-	WORD $0x4ead1c42 // ORR [2 2 13]
-	WORD $0x4ead1c63 // ORR [3 3 13]
+	FMOVQ (R0), F25
+	WORD $0x4eb91c00 // ORR [0 0 25]
+	WORD $0x4eb91c21 // ORR [1 1 25]
+	WORD $0x4eb91c42 // ORR [2 2 25]
+	WORD $0x4eb91c63 // ORR [3 3 25]
+	WORD $0x4eb91c84 // ORR [4 4 25]
+	WORD $0x4eb91ca5 // ORR [5 5 25]
+	WORD $0x4eb91cc6 // ORR [6 6 25]
+	WORD $0x4eb91ce7 // ORR [7 7 25]
 	MOVD $all3f7fffff<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4eadd400 // FSUB [0 0 13]
-	WORD $0x4eadd421 // FSUB [1 1 13]
-	WORD $0x4eadd442 // FSUB [2 2 13]
-	WORD $0x4eadd463 // FSUB [3 3 13]
+	FMOVQ (R0), F25
+	WORD $0x4eb9d400 // FSUB [0 0 25]
+	WORD $0x4eb9d421 // FSUB [1 1 25]
+	WORD $0x4eb9d442 // FSUB [2 2 25]
+	WORD $0x4eb9d463 // FSUB [3 3 25]
+	WORD $0x4eb9d484 // FSUB [4 4 25]
+	WORD $0x4eb9d4a5 // FSUB [5 5 25]
+	WORD $0x4eb9d4c6 // FSUB [6 6 25]
+	WORD $0x4eb9d4e7 // FSUB [7 7 25]
 	CMP $1, R3
 	BNE skip3
 	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ea0d5a4 // FSUB [4 13 0]
-	WORD $0x6e24fc00 // FDIV [0 0 4]
-	WORD $0x4ea1d5a5 // FSUB [5 13 1]
-	WORD $0x6e25fc21 // FDIV [1 1 5]
-	WORD $0x4ea2d5a6 // FSUB [6 13 2]
-	WORD $0x6e26fc42 // FDIV [2 2 6]
-	WORD $0x4ea3d5a7 // FSUB [7 13 3]
-	WORD $0x6e27fc63 // FDIV [3 3 7]
+	FMOVQ (R0), F25
+	WORD $0x4ea0d728 // FSUB [8 25 0]
+	WORD $0x6e28fc00 // FDIV [0 0 8]
+	WORD $0x4ea1d729 // FSUB [9 25 1]
+	WORD $0x6e29fc21 // FDIV [1 1 9]
+	WORD $0x4ea2d72a // FSUB [10 25 2]
+	WORD $0x6e2afc42 // FDIV [2 2 10]
+	WORD $0x4ea3d72b // FSUB [11 25 3]
+	WORD $0x6e2bfc63 // FDIV [3 3 11]
+	WORD $0x4ea4d72c // FSUB [12 25 4]
+	WORD $0x6e2cfc84 // FDIV [4 4 12]
+	WORD $0x4ea5d72d // FSUB [13 25 5]
+	WORD $0x6e2dfca5 // FDIV [5 5 13]
+	WORD $0x4ea6d72e // FSUB [14 25 6]
+	WORD $0x6e2efcc6 // FDIV [6 6 14]
+	WORD $0x4ea7d72f // FSUB [15 25 7]
+	WORD $0x6e2ffce7 // FDIV [7 7 15]
 skip3:
 	MOVD $allc0cafb0d<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead8404 // ADD [4 0 13]
-	WORD $0x4ead8425 // ADD [5 1 13]
-	WORD $0x4ead8446 // ADD [6 2 13]
-	WORD $0x4ead8467 // ADD [7 3 13]
+	FMOVQ (R0), F25
+	WORD $0x4eb98408 // ADD [8 0 25]
+	WORD $0x4eb98429 // ADD [9 1 25]
+	WORD $0x4eb9844a // ADD [10 2 25]
+	WORD $0x4eb9846b // ADD [11 3 25]
+	WORD $0x4eb9848c // ADD [12 4 25]
+	WORD $0x4eb984ad // ADD [13 5 25]
+	WORD $0x4eb984ce // ADD [14 6 25]
+	WORD $0x4eb984ef // ADD [15 7 25]
 	MOVD $allff800000<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4e2d1c84 // AND [4 4 13]
-	WORD $0x4e2d1ca5 // AND [5 5 13]
-	WORD $0x4e2d1cc6 // AND [6 6 13]
-	WORD $0x4e2d1ce7 // AND [7 7 13]
-	WORD $0x6ea48400 // SUB [0 0 4]
-	WORD $0x4e21d884 // SCVTF [4 4]
-	MOVD $allbdcf8ba5<>(SB), R0
-	FMOVQ (R0), F8
-	WORD $0x6ea58421 // SUB [1 1 5]
-	WORD $0x4e21d8a5 // SCVTF [5 5]
-	MOVD $allbdcf8ba5<>(SB), R0
-	FMOVQ (R0), F9
-	WORD $0x6ea68442 // SUB [2 2 6]
-	WORD $0x4e21d8c6 // SCVTF [6 6]
-	MOVD $allbdcf8ba5<>(SB), R0
-	FMOVQ (R0), F10
-	WORD $0x6ea78463 // SUB [3 3 7]
-	WORD $0x4e21d8e7 // SCVTF [7 7]
-	MOVD $allbdcf8ba5<>(SB), R0
-	FMOVQ (R0), F11
+	FMOVQ (R0), F25
+	WORD $0x4e391d08 // AND [8 8 25]
+	WORD $0x4e391d29 // AND [9 9 25]
+	WORD $0x4e391d4a // AND [10 10 25]
+	WORD $0x4e391d6b // AND [11 11 25]
+	WORD $0x4e391d8c // AND [12 12 25]
+	WORD $0x4e391dad // AND [13 13 25]
+	WORD $0x4e391dce // AND [14 14 25]
+	WORD $0x4e391def // AND [15 15 25]
+	WORD $0x6ea88400 // SUB [0 0 8]
+	WORD $0x4e21d908 // SCVTF [8 8]
+	WORD $0x6ea98421 // SUB [1 1 9]
+	WORD $0x4e21d929 // SCVTF [9 9]
+	WORD $0x6eaa8442 // SUB [2 2 10]
+	WORD $0x4e21d94a // SCVTF [10 10]
+	WORD $0x6eab8463 // SUB [3 3 11]
+	WORD $0x4e21d96b // SCVTF [11 11]
+	WORD $0x6eac8484 // SUB [4 4 12]
+	WORD $0x4e21d98c // SCVTF [12 12]
+	WORD $0x6ead84a5 // SUB [5 5 13]
+	WORD $0x4e21d9ad // SCVTF [13 13]
+	WORD $0x6eae84c6 // SUB [6 6 14]
+	WORD $0x4e21d9ce // SCVTF [14 14]
+	WORD $0x6eaf84e7 // SUB [7 7 15]
+	WORD $0x4e21d9ef // SCVTF [15 15]
 	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4eadd400 // FSUB [0 0 13]
-	WORD $0x4eadd421 // FSUB [1 1 13]
-	WORD $0x4eadd442 // FSUB [2 2 13]
-	WORD $0x4eadd463 // FSUB [3 3 13]
-	MOVD $all3e263cf4<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $allbe309c03<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $all3e4bc2e5<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $allbe7fb18b<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $all3eaaad00<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $allbf00003d<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $all3f7fffff<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e20cd1f // FMLA [31 8 0]
-	WORD $0x4ebf1fe8 // ORR [8 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e21cd3f // FMLA [31 9 1]
-	WORD $0x4ebf1fe9 // ORR [9 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e22cd5f // FMLA [31 10 2]
-	WORD $0x4ebf1fea // ORR [10 31 31]
-	WORD $0x4ead1dbf // ORR [31 13 13]
-	WORD $0x4e23cd7f // FMLA [31 11 3]
-	WORD $0x4ebf1feb // ORR [11 31 31]
-	MOVD $all33b17218<>(SB), R0
-	FMOVQ (R0), F13
-	WORD $0x6e28dc00 // FMUL [0 0 8]
-	WORD $0x4e2dcc80 // FMLA [0 4 13]
-	WORD $0x6e29dc21 // FMUL [1 1 9]
-	WORD $0x4e2dcca1 // FMLA [1 5 13]
-	WORD $0x6e2adc42 // FMUL [2 2 10]
-	WORD $0x4e2dccc2 // FMLA [2 6 13]
-	WORD $0x6e2bdc63 // FMUL [3 3 11]
-	WORD $0x4e2dcce3 // FMLA [3 7 13]
+	FMOVQ (R0), F25
+	WORD $0x4eb9d400 // FSUB [0 0 25]
+	WORD $0x4eb9d421 // FSUB [1 1 25]
+	WORD $0x4eb9d442 // FSUB [2 2 25]
+	WORD $0x4eb9d463 // FSUB [3 3 25]
+	WORD $0x4eb9d484 // FSUB [4 4 25]
+	WORD $0x4eb9d4a5 // FSUB [5 5 25]
+	WORD $0x4eb9d4c6 // FSUB [6 6 25]
+	WORD $0x4eb9d4e7 // FSUB [7 7 25]
+	MOVD $all49b04283<>(SB), R0
+	FMOVQ (R0), F16
+	WORD $0x4eb01e11 // ORR [17 16 16]
+	WORD $0x4eb01e12 // ORR [18 16 16]
+	WORD $0x4eb01e13 // ORR [19 16 16]
+	WORD $0x4eb01e14 // ORR [20 16 16]
+	WORD $0x4eb01e15 // ORR [21 16 16]
+	WORD $0x4eb01e16 // ORR [22 16 16]
+	WORD $0x4eb01e17 // ORR [23 16 16]
+	MOVD $allca09fcba<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e20ce1f // FMLA [31 16 0]
+	WORD $0x4ebf1ff0 // ORR [16 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e21ce3f // FMLA [31 17 1]
+	WORD $0x4ebf1ff1 // ORR [17 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e22ce5f // FMLA [31 18 2]
+	WORD $0x4ebf1ff2 // ORR [18 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e23ce7f // FMLA [31 19 3]
+	WORD $0x4ebf1ff3 // ORR [19 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e24ce9f // FMLA [31 20 4]
+	WORD $0x4ebf1ff4 // ORR [20 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e25cebf // FMLA [31 21 5]
+	WORD $0x4ebf1ff5 // ORR [21 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e26cedf // FMLA [31 22 6]
+	WORD $0x4ebf1ff6 // ORR [22 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e27ceff // FMLA [31 23 7]
+	WORD $0x4ebf1ff7 // ORR [23 31 31]
+	MOVD $all4a175d49<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e20ce1f // FMLA [31 16 0]
+	WORD $0x4ebf1ff0 // ORR [16 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e21ce3f // FMLA [31 17 1]
+	WORD $0x4ebf1ff1 // ORR [17 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e22ce5f // FMLA [31 18 2]
+	WORD $0x4ebf1ff2 // ORR [18 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e23ce7f // FMLA [31 19 3]
+	WORD $0x4ebf1ff3 // ORR [19 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e24ce9f // FMLA [31 20 4]
+	WORD $0x4ebf1ff4 // ORR [20 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e25cebf // FMLA [31 21 5]
+	WORD $0x4ebf1ff5 // ORR [21 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e26cedf // FMLA [31 22 6]
+	WORD $0x4ebf1ff6 // ORR [22 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e27ceff // FMLA [31 23 7]
+	WORD $0x4ebf1ff7 // ORR [23 31 31]
+	MOVD $allca37fccf<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e20ce1f // FMLA [31 16 0]
+	WORD $0x4ebf1ff0 // ORR [16 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e21ce3f // FMLA [31 17 1]
+	WORD $0x4ebf1ff1 // ORR [17 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e22ce5f // FMLA [31 18 2]
+	WORD $0x4ebf1ff2 // ORR [18 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e23ce7f // FMLA [31 19 3]
+	WORD $0x4ebf1ff3 // ORR [19 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e24ce9f // FMLA [31 20 4]
+	WORD $0x4ebf1ff4 // ORR [20 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e25cebf // FMLA [31 21 5]
+	WORD $0x4ebf1ff5 // ORR [21 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e26cedf // FMLA [31 22 6]
+	WORD $0x4ebf1ff6 // ORR [22 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e27ceff // FMLA [31 23 7]
+	WORD $0x4ebf1ff7 // ORR [23 31 31]
+	MOVD $all4a761507<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e20ce1f // FMLA [31 16 0]
+	WORD $0x4ebf1ff0 // ORR [16 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e21ce3f // FMLA [31 17 1]
+	WORD $0x4ebf1ff1 // ORR [17 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e22ce5f // FMLA [31 18 2]
+	WORD $0x4ebf1ff2 // ORR [18 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e23ce7f // FMLA [31 19 3]
+	WORD $0x4ebf1ff3 // ORR [19 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e24ce9f // FMLA [31 20 4]
+	WORD $0x4ebf1ff4 // ORR [20 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e25cebf // FMLA [31 21 5]
+	WORD $0x4ebf1ff5 // ORR [21 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e26cedf // FMLA [31 22 6]
+	WORD $0x4ebf1ff6 // ORR [22 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e27ceff // FMLA [31 23 7]
+	WORD $0x4ebf1ff7 // ORR [23 31 31]
+	MOVD $allcab8ab50<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e20ce1f // FMLA [31 16 0]
+	WORD $0x4ebf1ff0 // ORR [16 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e21ce3f // FMLA [31 17 1]
+	WORD $0x4ebf1ff1 // ORR [17 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e22ce5f // FMLA [31 18 2]
+	WORD $0x4ebf1ff2 // ORR [18 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e23ce7f // FMLA [31 19 3]
+	WORD $0x4ebf1ff3 // ORR [19 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e24ce9f // FMLA [31 20 4]
+	WORD $0x4ebf1ff4 // ORR [20 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e25cebf // FMLA [31 21 5]
+	WORD $0x4ebf1ff5 // ORR [21 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e26cedf // FMLA [31 22 6]
+	WORD $0x4ebf1ff6 // ORR [22 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e27ceff // FMLA [31 23 7]
+	WORD $0x4ebf1ff7 // ORR [23 31 31]
+	MOVD $all4b38aa47<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e20ce1f // FMLA [31 16 0]
+	WORD $0x4ebf1ff0 // ORR [16 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e21ce3f // FMLA [31 17 1]
+	WORD $0x4ebf1ff1 // ORR [17 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e22ce5f // FMLA [31 18 2]
+	WORD $0x4ebf1ff2 // ORR [18 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e23ce7f // FMLA [31 19 3]
+	WORD $0x4ebf1ff3 // ORR [19 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e24ce9f // FMLA [31 20 4]
+	WORD $0x4ebf1ff4 // ORR [20 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e25cebf // FMLA [31 21 5]
+	WORD $0x4ebf1ff5 // ORR [21 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e26cedf // FMLA [31 22 6]
+	WORD $0x4ebf1ff6 // ORR [22 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e27ceff // FMLA [31 23 7]
+	WORD $0x4ebf1ff7 // ORR [23 31 31]
+	WORD $0x4e30cc08 // FMLA [8 0 16]
+	WORD $0x4e31cc29 // FMLA [9 1 17]
+	WORD $0x4e32cc4a // FMLA [10 2 18]
+	WORD $0x4e33cc6b // FMLA [11 3 19]
+	WORD $0x4e34cc8c // FMLA [12 4 20]
+	WORD $0x4e35ccad // FMLA [13 5 21]
+	WORD $0x4e36ccce // FMLA [14 6 22]
+	WORD $0x4e37ccef // FMLA [15 7 23]
 	MOVWU scale+32(FP), R0
-	VDUP R0, V13.S4
-	WORD $0x6e2ddc00 // FMUL [0 0 13]
-	WORD $0x6e2ddc21 // FMUL [1 1 13]
-	WORD $0x6e2ddc42 // FMUL [2 2 13]
-	WORD $0x6e2ddc63 // FMUL [3 3 13]
+	VDUP R0, V25.S4
+	MOVD $all33b17218<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3fdf39 // FMUL [25 25 31]
+	WORD $0x6e39dd00 // FMUL [0 8 25]
+	WORD $0x6e39dd21 // FMUL [1 9 25]
+	WORD $0x6e39dd42 // FMUL [2 10 25]
+	WORD $0x6e39dd63 // FMUL [3 11 25]
+	WORD $0x6e39dd84 // FMUL [4 12 25]
+	WORD $0x6e39dda5 // FMUL [5 13 25]
+	WORD $0x6e39ddc6 // FMUL [6 14 25]
+	WORD $0x6e39dde7 // FMUL [7 15 25]
+	WORD $0x4e21b800 // FCVTMS [0 0]
+	WORD $0x4e21b821 // FCVTMS [1 1]
+	WORD $0x4e21b842 // FCVTMS [2 2]
+	WORD $0x4e21b863 // FCVTMS [3 3]
+	WORD $0x4e21b884 // FCVTMS [4 4]
+	WORD $0x4e21b8a5 // FCVTMS [5 5]
+	WORD $0x4e21b8c6 // FCVTMS [6 6]
+	WORD $0x4e21b8e7 // FCVTMS [7 7]
+	WORD $0x0e614800 // SQXTN [0 0]
+	WORD $0x4e614820 // SQXTN2 [0 1]
+	WORD $0x0e614842 // SQXTN [2 2]
+	WORD $0x4e614862 // SQXTN2 [2 3]
+	WORD $0x0e614884 // SQXTN [4 4]
+	WORD $0x4e6148a4 // SQXTN2 [4 5]
+	WORD $0x0e6148c6 // SQXTN [6 6]
+	WORD $0x4e6148e6 // SQXTN2 [6 7]
+	FMOVQ F0, 0(R1)
+	FMOVQ F2, 16(R1)
+	FMOVQ F4, 32(R1)
+	FMOVQ F6, 48(R1)
+	ADD $64, R1
+	ADD $-64, R2
+	CMP $0, R2
+	BGT loop1
+done2:
+	RET
+
+TEXT ·thresholdFloatsNEON(SB), NOSPLIT, $0-48
+	MOVWU position+36(FP), R0
+	VDUP R0, V24.S4
+	MOVD dst_base+0(FP), R1
+	MOVD dst_len+8(FP), R2
+	MOVD gibbs+24(FP), R3
+	MOVWU key0+40(FP), R0
+	VDUP R0, V25.S4
+	WORD $0x4eb98718 // ADD [24 24 25]
+	MOVD $ramp1<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf8718 // ADD [24 24 31]
+	MOVD $alled5ad4bb<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf9f18 // MUL [24 24 31]
+	CMP $0, R2
+	BLE done2
+loop1:
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf8708 // ADD [8 24 31]
+	VUSHR $11, V8.S4, V0.S4
+	WORD $0x6e281c00 // EOR [0 0 8]
+	MOVD $allb56b52ec<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf8709 // ADD [9 24 31]
+	VUSHR $11, V9.S4, V1.S4
+	WORD $0x6e291c21 // EOR [1 1 9]
+	MOVD $all6ad6a5d8<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf870a // ADD [10 24 31]
+	VUSHR $11, V10.S4, V2.S4
+	WORD $0x6e2a1c42 // EOR [2 2 10]
+	MOVD $all2041f8c4<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf870b // ADD [11 24 31]
+	VUSHR $11, V11.S4, V3.S4
+	WORD $0x6e2b1c63 // EOR [3 3 11]
+	MOVD $allab5a9760<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebf8718 // ADD [24 24 31]
+	MOVWU key1+44(FP), R0
+	VDUP R0, V25.S4
+	WORD $0x6e391c00 // EOR [0 0 25]
+	WORD $0x6e391c21 // EOR [1 1 25]
+	WORD $0x6e391c42 // EOR [2 2 25]
+	WORD $0x6e391c63 // EOR [3 3 25]
+	MOVD $allac4c1b51<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb99c00 // MUL [0 0 25]
+	WORD $0x4eb99c21 // MUL [1 1 25]
+	WORD $0x4eb99c42 // MUL [2 2 25]
+	WORD $0x4eb99c63 // MUL [3 3 25]
+	VUSHR $15, V0.S4, V8.S4
+	WORD $0x6e281c00 // EOR [0 0 8]
+	VUSHR $15, V1.S4, V9.S4
+	WORD $0x6e291c21 // EOR [1 1 9]
+	VUSHR $15, V2.S4, V10.S4
+	WORD $0x6e2a1c42 // EOR [2 2 10]
+	VUSHR $15, V3.S4, V11.S4
+	WORD $0x6e2b1c63 // EOR [3 3 11]
+	MOVD $all31848bab<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb99c00 // MUL [0 0 25]
+	WORD $0x4eb99c21 // MUL [1 1 25]
+	WORD $0x4eb99c42 // MUL [2 2 25]
+	WORD $0x4eb99c63 // MUL [3 3 25]
+	MOVD $all9e3779b9<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb99c04 // MUL [4 0 25]
+	WORD $0x4eb99c25 // MUL [5 1 25]
+	WORD $0x4eb99c46 // MUL [6 2 25]
+	WORD $0x4eb99c67 // MUL [7 3 25]
+	VUSHR $9, V0.S4, V0.S4
+	VUSHR $9, V1.S4, V1.S4
+	VUSHR $9, V2.S4, V2.S4
+	VUSHR $9, V3.S4, V3.S4
+	VUSHR $9, V4.S4, V4.S4
+	VUSHR $9, V5.S4, V5.S4
+	VUSHR $9, V6.S4, V6.S4
+	VUSHR $9, V7.S4, V7.S4
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91c00 // ORR [0 0 25]
+	WORD $0x4eb91c21 // ORR [1 1 25]
+	WORD $0x4eb91c42 // ORR [2 2 25]
+	WORD $0x4eb91c63 // ORR [3 3 25]
+	WORD $0x4eb91c84 // ORR [4 4 25]
+	WORD $0x4eb91ca5 // ORR [5 5 25]
+	WORD $0x4eb91cc6 // ORR [6 6 25]
+	WORD $0x4eb91ce7 // ORR [7 7 25]
+	MOVD $all3f7fffff<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb9d400 // FSUB [0 0 25]
+	WORD $0x4eb9d421 // FSUB [1 1 25]
+	WORD $0x4eb9d442 // FSUB [2 2 25]
+	WORD $0x4eb9d463 // FSUB [3 3 25]
+	WORD $0x4eb9d484 // FSUB [4 4 25]
+	WORD $0x4eb9d4a5 // FSUB [5 5 25]
+	WORD $0x4eb9d4c6 // FSUB [6 6 25]
+	WORD $0x4eb9d4e7 // FSUB [7 7 25]
+	CMP $1, R3
+	BNE skip3
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4ea0d728 // FSUB [8 25 0]
+	WORD $0x6e28fc00 // FDIV [0 0 8]
+	WORD $0x4ea1d729 // FSUB [9 25 1]
+	WORD $0x6e29fc21 // FDIV [1 1 9]
+	WORD $0x4ea2d72a // FSUB [10 25 2]
+	WORD $0x6e2afc42 // FDIV [2 2 10]
+	WORD $0x4ea3d72b // FSUB [11 25 3]
+	WORD $0x6e2bfc63 // FDIV [3 3 11]
+	WORD $0x4ea4d72c // FSUB [12 25 4]
+	WORD $0x6e2cfc84 // FDIV [4 4 12]
+	WORD $0x4ea5d72d // FSUB [13 25 5]
+	WORD $0x6e2dfca5 // FDIV [5 5 13]
+	WORD $0x4ea6d72e // FSUB [14 25 6]
+	WORD $0x6e2efcc6 // FDIV [6 6 14]
+	WORD $0x4ea7d72f // FSUB [15 25 7]
+	WORD $0x6e2ffce7 // FDIV [7 7 15]
+skip3:
+	MOVD $allc0cafb0d<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb98408 // ADD [8 0 25]
+	WORD $0x4eb98429 // ADD [9 1 25]
+	WORD $0x4eb9844a // ADD [10 2 25]
+	WORD $0x4eb9846b // ADD [11 3 25]
+	WORD $0x4eb9848c // ADD [12 4 25]
+	WORD $0x4eb984ad // ADD [13 5 25]
+	WORD $0x4eb984ce // ADD [14 6 25]
+	WORD $0x4eb984ef // ADD [15 7 25]
+	MOVD $allff800000<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4e391d08 // AND [8 8 25]
+	WORD $0x4e391d29 // AND [9 9 25]
+	WORD $0x4e391d4a // AND [10 10 25]
+	WORD $0x4e391d6b // AND [11 11 25]
+	WORD $0x4e391d8c // AND [12 12 25]
+	WORD $0x4e391dad // AND [13 13 25]
+	WORD $0x4e391dce // AND [14 14 25]
+	WORD $0x4e391def // AND [15 15 25]
+	WORD $0x6ea88400 // SUB [0 0 8]
+	WORD $0x4e21d908 // SCVTF [8 8]
+	WORD $0x6ea98421 // SUB [1 1 9]
+	WORD $0x4e21d929 // SCVTF [9 9]
+	WORD $0x6eaa8442 // SUB [2 2 10]
+	WORD $0x4e21d94a // SCVTF [10 10]
+	WORD $0x6eab8463 // SUB [3 3 11]
+	WORD $0x4e21d96b // SCVTF [11 11]
+	WORD $0x6eac8484 // SUB [4 4 12]
+	WORD $0x4e21d98c // SCVTF [12 12]
+	WORD $0x6ead84a5 // SUB [5 5 13]
+	WORD $0x4e21d9ad // SCVTF [13 13]
+	WORD $0x6eae84c6 // SUB [6 6 14]
+	WORD $0x4e21d9ce // SCVTF [14 14]
+	WORD $0x6eaf84e7 // SUB [7 7 15]
+	WORD $0x4e21d9ef // SCVTF [15 15]
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb9d400 // FSUB [0 0 25]
+	WORD $0x4eb9d421 // FSUB [1 1 25]
+	WORD $0x4eb9d442 // FSUB [2 2 25]
+	WORD $0x4eb9d463 // FSUB [3 3 25]
+	WORD $0x4eb9d484 // FSUB [4 4 25]
+	WORD $0x4eb9d4a5 // FSUB [5 5 25]
+	WORD $0x4eb9d4c6 // FSUB [6 6 25]
+	WORD $0x4eb9d4e7 // FSUB [7 7 25]
+	MOVD $all49b04283<>(SB), R0
+	FMOVQ (R0), F16
+	WORD $0x4eb01e11 // ORR [17 16 16]
+	WORD $0x4eb01e12 // ORR [18 16 16]
+	WORD $0x4eb01e13 // ORR [19 16 16]
+	WORD $0x4eb01e14 // ORR [20 16 16]
+	WORD $0x4eb01e15 // ORR [21 16 16]
+	WORD $0x4eb01e16 // ORR [22 16 16]
+	WORD $0x4eb01e17 // ORR [23 16 16]
+	MOVD $allca09fcba<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e20ce1f // FMLA [31 16 0]
+	WORD $0x4ebf1ff0 // ORR [16 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e21ce3f // FMLA [31 17 1]
+	WORD $0x4ebf1ff1 // ORR [17 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e22ce5f // FMLA [31 18 2]
+	WORD $0x4ebf1ff2 // ORR [18 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e23ce7f // FMLA [31 19 3]
+	WORD $0x4ebf1ff3 // ORR [19 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e24ce9f // FMLA [31 20 4]
+	WORD $0x4ebf1ff4 // ORR [20 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e25cebf // FMLA [31 21 5]
+	WORD $0x4ebf1ff5 // ORR [21 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e26cedf // FMLA [31 22 6]
+	WORD $0x4ebf1ff6 // ORR [22 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e27ceff // FMLA [31 23 7]
+	WORD $0x4ebf1ff7 // ORR [23 31 31]
+	MOVD $all4a175d49<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e20ce1f // FMLA [31 16 0]
+	WORD $0x4ebf1ff0 // ORR [16 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e21ce3f // FMLA [31 17 1]
+	WORD $0x4ebf1ff1 // ORR [17 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e22ce5f // FMLA [31 18 2]
+	WORD $0x4ebf1ff2 // ORR [18 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e23ce7f // FMLA [31 19 3]
+	WORD $0x4ebf1ff3 // ORR [19 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e24ce9f // FMLA [31 20 4]
+	WORD $0x4ebf1ff4 // ORR [20 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e25cebf // FMLA [31 21 5]
+	WORD $0x4ebf1ff5 // ORR [21 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e26cedf // FMLA [31 22 6]
+	WORD $0x4ebf1ff6 // ORR [22 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e27ceff // FMLA [31 23 7]
+	WORD $0x4ebf1ff7 // ORR [23 31 31]
+	MOVD $allca37fccf<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e20ce1f // FMLA [31 16 0]
+	WORD $0x4ebf1ff0 // ORR [16 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e21ce3f // FMLA [31 17 1]
+	WORD $0x4ebf1ff1 // ORR [17 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e22ce5f // FMLA [31 18 2]
+	WORD $0x4ebf1ff2 // ORR [18 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e23ce7f // FMLA [31 19 3]
+	WORD $0x4ebf1ff3 // ORR [19 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e24ce9f // FMLA [31 20 4]
+	WORD $0x4ebf1ff4 // ORR [20 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e25cebf // FMLA [31 21 5]
+	WORD $0x4ebf1ff5 // ORR [21 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e26cedf // FMLA [31 22 6]
+	WORD $0x4ebf1ff6 // ORR [22 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e27ceff // FMLA [31 23 7]
+	WORD $0x4ebf1ff7 // ORR [23 31 31]
+	MOVD $all4a761507<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e20ce1f // FMLA [31 16 0]
+	WORD $0x4ebf1ff0 // ORR [16 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e21ce3f // FMLA [31 17 1]
+	WORD $0x4ebf1ff1 // ORR [17 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e22ce5f // FMLA [31 18 2]
+	WORD $0x4ebf1ff2 // ORR [18 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e23ce7f // FMLA [31 19 3]
+	WORD $0x4ebf1ff3 // ORR [19 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e24ce9f // FMLA [31 20 4]
+	WORD $0x4ebf1ff4 // ORR [20 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e25cebf // FMLA [31 21 5]
+	WORD $0x4ebf1ff5 // ORR [21 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e26cedf // FMLA [31 22 6]
+	WORD $0x4ebf1ff6 // ORR [22 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e27ceff // FMLA [31 23 7]
+	WORD $0x4ebf1ff7 // ORR [23 31 31]
+	MOVD $allcab8ab50<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e20ce1f // FMLA [31 16 0]
+	WORD $0x4ebf1ff0 // ORR [16 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e21ce3f // FMLA [31 17 1]
+	WORD $0x4ebf1ff1 // ORR [17 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e22ce5f // FMLA [31 18 2]
+	WORD $0x4ebf1ff2 // ORR [18 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e23ce7f // FMLA [31 19 3]
+	WORD $0x4ebf1ff3 // ORR [19 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e24ce9f // FMLA [31 20 4]
+	WORD $0x4ebf1ff4 // ORR [20 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e25cebf // FMLA [31 21 5]
+	WORD $0x4ebf1ff5 // ORR [21 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e26cedf // FMLA [31 22 6]
+	WORD $0x4ebf1ff6 // ORR [22 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e27ceff // FMLA [31 23 7]
+	WORD $0x4ebf1ff7 // ORR [23 31 31]
+	MOVD $all4b38aa47<>(SB), R0
+	FMOVQ (R0), F25
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e20ce1f // FMLA [31 16 0]
+	WORD $0x4ebf1ff0 // ORR [16 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e21ce3f // FMLA [31 17 1]
+	WORD $0x4ebf1ff1 // ORR [17 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e22ce5f // FMLA [31 18 2]
+	WORD $0x4ebf1ff2 // ORR [18 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e23ce7f // FMLA [31 19 3]
+	WORD $0x4ebf1ff3 // ORR [19 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e24ce9f // FMLA [31 20 4]
+	WORD $0x4ebf1ff4 // ORR [20 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e25cebf // FMLA [31 21 5]
+	WORD $0x4ebf1ff5 // ORR [21 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e26cedf // FMLA [31 22 6]
+	WORD $0x4ebf1ff6 // ORR [22 31 31]
+	WORD $0x4eb91f3f // ORR [31 25 25]
+	WORD $0x4e27ceff // FMLA [31 23 7]
+	WORD $0x4ebf1ff7 // ORR [23 31 31]
+	WORD $0x4e30cc08 // FMLA [8 0 16]
+	WORD $0x4e31cc29 // FMLA [9 1 17]
+	WORD $0x4e32cc4a // FMLA [10 2 18]
+	WORD $0x4e33cc6b // FMLA [11 3 19]
+	WORD $0x4e34cc8c // FMLA [12 4 20]
+	WORD $0x4e35ccad // FMLA [13 5 21]
+	WORD $0x4e36ccce // FMLA [14 6 22]
+	WORD $0x4e37ccef // FMLA [15 7 23]
+	MOVWU scale+32(FP), R0
+	VDUP R0, V25.S4
+	MOVD $all33b17218<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3fdf39 // FMUL [25 25 31]
+	WORD $0x6e39dd00 // FMUL [0 8 25]
+	WORD $0x6e39dd21 // FMUL [1 9 25]
+	WORD $0x6e39dd42 // FMUL [2 10 25]
+	WORD $0x6e39dd63 // FMUL [3 11 25]
+	WORD $0x6e39dd84 // FMUL [4 12 25]
+	WORD $0x6e39dda5 // FMUL [5 13 25]
+	WORD $0x6e39ddc6 // FMUL [6 14 25]
+	WORD $0x6e39dde7 // FMUL [7 15 25]
 	FMOVQ F0, 0(R1)
 	FMOVQ F1, 16(R1)
 	FMOVQ F2, 32(R1)
 	FMOVQ F3, 48(R1)
-	ADD $64, R1
-	ADD $-64, R2
+	FMOVQ F4, 64(R1)
+	FMOVQ F5, 80(R1)
+	FMOVQ F6, 96(R1)
+	FMOVQ F7, 112(R1)
+	ADD $128, R1
+	ADD $-128, R2
 	CMP $0, R2
 	BGT loop1
 done2:
@@ -7909,6 +8231,10 @@ DATA all1e3ce508<>+0(SB)/8, $0x1e3ce5081e3ce508
 DATA all1e3ce508<>+8(SB)/8, $0x1e3ce5081e3ce508
 GLOBL all1e3ce508<>(SB), RODATA|NOPTR, $16
 
+DATA all2041f8c4<>+0(SB)/8, $0x2041f8c42041f8c4
+DATA all2041f8c4<>+8(SB)/8, $0x2041f8c42041f8c4
+GLOBL all2041f8c4<>(SB), RODATA|NOPTR, $16
+
 DATA all2edbe6ff<>+0(SB)/8, $0x2edbe6ff2edbe6ff
 DATA all2edbe6ff<>+8(SB)/8, $0x2edbe6ff2edbe6ff
 GLOBL all2edbe6ff<>(SB), RODATA|NOPTR, $16
@@ -7957,17 +8283,9 @@ DATA all3e1d89d9<>+0(SB)/8, $0x3e1d89d93e1d89d9
 DATA all3e1d89d9<>+8(SB)/8, $0x3e1d89d93e1d89d9
 GLOBL all3e1d89d9<>(SB), RODATA|NOPTR, $16
 
-DATA all3e263cf4<>+0(SB)/8, $0x3e263cf43e263cf4
-DATA all3e263cf4<>+8(SB)/8, $0x3e263cf43e263cf4
-GLOBL all3e263cf4<>(SB), RODATA|NOPTR, $16
-
 DATA all3e3a2e8c<>+0(SB)/8, $0x3e3a2e8c3e3a2e8c
 DATA all3e3a2e8c<>+8(SB)/8, $0x3e3a2e8c3e3a2e8c
 GLOBL all3e3a2e8c<>(SB), RODATA|NOPTR, $16
-
-DATA all3e4bc2e5<>+0(SB)/8, $0x3e4bc2e53e4bc2e5
-DATA all3e4bc2e5<>+8(SB)/8, $0x3e4bc2e53e4bc2e5
-GLOBL all3e4bc2e5<>(SB), RODATA|NOPTR, $16
 
 DATA all3e638e39<>+0(SB)/8, $0x3e638e393e638e39
 DATA all3e638e39<>+8(SB)/8, $0x3e638e393e638e39
@@ -7984,10 +8302,6 @@ GLOBL all3e924925<>(SB), RODATA|NOPTR, $16
 DATA all3eaaaaab<>+0(SB)/8, $0x3eaaaaab3eaaaaab
 DATA all3eaaaaab<>+8(SB)/8, $0x3eaaaaab3eaaaaab
 GLOBL all3eaaaaab<>(SB), RODATA|NOPTR, $16
-
-DATA all3eaaad00<>+0(SB)/8, $0x3eaaad003eaaad00
-DATA all3eaaad00<>+8(SB)/8, $0x3eaaad003eaaad00
-GLOBL all3eaaad00<>(SB), RODATA|NOPTR, $16
 
 DATA all3ecccccd<>+0(SB)/8, $0x3ecccccd3ecccccd
 DATA all3ecccccd<>+8(SB)/8, $0x3ecccccd3ecccccd
@@ -8041,6 +8355,22 @@ DATA all47400080<>+0(SB)/8, $0x4740008047400080
 DATA all47400080<>+8(SB)/8, $0x4740008047400080
 GLOBL all47400080<>(SB), RODATA|NOPTR, $16
 
+DATA all49b04283<>+0(SB)/8, $0x49b0428349b04283
+DATA all49b04283<>+8(SB)/8, $0x49b0428349b04283
+GLOBL all49b04283<>(SB), RODATA|NOPTR, $16
+
+DATA all4a175d49<>+0(SB)/8, $0x4a175d494a175d49
+DATA all4a175d49<>+8(SB)/8, $0x4a175d494a175d49
+GLOBL all4a175d49<>(SB), RODATA|NOPTR, $16
+
+DATA all4a761507<>+0(SB)/8, $0x4a7615074a761507
+DATA all4a761507<>+8(SB)/8, $0x4a7615074a761507
+GLOBL all4a761507<>(SB), RODATA|NOPTR, $16
+
+DATA all4b38aa47<>+0(SB)/8, $0x4b38aa474b38aa47
+DATA all4b38aa47<>+8(SB)/8, $0x4b38aa474b38aa47
+GLOBL all4b38aa47<>(SB), RODATA|NOPTR, $16
+
 DATA all4b400000<>+0(SB)/8, $0x4b4000004b400000
 DATA all4b400000<>+8(SB)/8, $0x4b4000004b400000
 GLOBL all4b400000<>(SB), RODATA|NOPTR, $16
@@ -8048,6 +8378,10 @@ GLOBL all4b400000<>(SB), RODATA|NOPTR, $16
 DATA all4b40007e<>+0(SB)/8, $0x4b40007e4b40007e
 DATA all4b40007e<>+8(SB)/8, $0x4b40007e4b40007e
 GLOBL all4b40007e<>(SB), RODATA|NOPTR, $16
+
+DATA all6ad6a5d8<>+0(SB)/8, $0x6ad6a5d86ad6a5d8
+DATA all6ad6a5d8<>+8(SB)/8, $0x6ad6a5d86ad6a5d8
+GLOBL all6ad6a5d8<>(SB), RODATA|NOPTR, $16
 
 DATA all7fffffff<>+0(SB)/8, $0x7fffffff7fffffff
 DATA all7fffffff<>+8(SB)/8, $0x7fffffff7fffffff
@@ -8057,29 +8391,25 @@ DATA all80000000<>+0(SB)/8, $0x8000000080000000
 DATA all80000000<>+8(SB)/8, $0x8000000080000000
 GLOBL all80000000<>(SB), RODATA|NOPTR, $16
 
+DATA all9e3779b9<>+0(SB)/8, $0x9e3779b99e3779b9
+DATA all9e3779b9<>+8(SB)/8, $0x9e3779b99e3779b9
+GLOBL all9e3779b9<>(SB), RODATA|NOPTR, $16
+
+DATA allab5a9760<>+0(SB)/8, $0xab5a9760ab5a9760
+DATA allab5a9760<>+8(SB)/8, $0xab5a9760ab5a9760
+GLOBL allab5a9760<>(SB), RODATA|NOPTR, $16
+
 DATA allac4c1b51<>+0(SB)/8, $0xac4c1b51ac4c1b51
 DATA allac4c1b51<>+8(SB)/8, $0xac4c1b51ac4c1b51
 GLOBL allac4c1b51<>(SB), RODATA|NOPTR, $16
 
+DATA allb56b52ec<>+0(SB)/8, $0xb56b52ecb56b52ec
+DATA allb56b52ec<>+8(SB)/8, $0xb56b52ecb56b52ec
+GLOBL allb56b52ec<>(SB), RODATA|NOPTR, $16
+
 DATA allb95e8083<>+0(SB)/8, $0xb95e8083b95e8083
 DATA allb95e8083<>+8(SB)/8, $0xb95e8083b95e8083
 GLOBL allb95e8083<>(SB), RODATA|NOPTR, $16
-
-DATA allbdcf8ba5<>+0(SB)/8, $0xbdcf8ba5bdcf8ba5
-DATA allbdcf8ba5<>+8(SB)/8, $0xbdcf8ba5bdcf8ba5
-GLOBL allbdcf8ba5<>(SB), RODATA|NOPTR, $16
-
-DATA allbe309c03<>+0(SB)/8, $0xbe309c03be309c03
-DATA allbe309c03<>+8(SB)/8, $0xbe309c03be309c03
-GLOBL allbe309c03<>(SB), RODATA|NOPTR, $16
-
-DATA allbe7fb18b<>+0(SB)/8, $0xbe7fb18bbe7fb18b
-DATA allbe7fb18b<>+8(SB)/8, $0xbe7fb18bbe7fb18b
-GLOBL allbe7fb18b<>(SB), RODATA|NOPTR, $16
-
-DATA allbf00003d<>+0(SB)/8, $0xbf00003dbf00003d
-DATA allbf00003d<>+8(SB)/8, $0xbf00003dbf00003d
-GLOBL allbf00003d<>(SB), RODATA|NOPTR, $16
 
 DATA allbfb8aa3b<>+0(SB)/8, $0xbfb8aa3bbfb8aa3b
 DATA allbfb8aa3b<>+8(SB)/8, $0xbfb8aa3bbfb8aa3b
@@ -8096,6 +8426,18 @@ GLOBL allc1f00000<>(SB), RODATA|NOPTR, $16
 DATA allc28a0000<>+0(SB)/8, $0xc28a0000c28a0000
 DATA allc28a0000<>+8(SB)/8, $0xc28a0000c28a0000
 GLOBL allc28a0000<>(SB), RODATA|NOPTR, $16
+
+DATA allca09fcba<>+0(SB)/8, $0xca09fcbaca09fcba
+DATA allca09fcba<>+8(SB)/8, $0xca09fcbaca09fcba
+GLOBL allca09fcba<>(SB), RODATA|NOPTR, $16
+
+DATA allca37fccf<>+0(SB)/8, $0xca37fccfca37fccf
+DATA allca37fccf<>+8(SB)/8, $0xca37fccfca37fccf
+GLOBL allca37fccf<>(SB), RODATA|NOPTR, $16
+
+DATA allcab8ab50<>+0(SB)/8, $0xcab8ab50cab8ab50
+DATA allcab8ab50<>+8(SB)/8, $0xcab8ab50cab8ab50
+GLOBL allcab8ab50<>(SB), RODATA|NOPTR, $16
 
 DATA alled5ad4bb<>+0(SB)/8, $0xed5ad4bbed5ad4bb
 DATA alled5ad4bb<>+8(SB)/8, $0xed5ad4bbed5ad4bb

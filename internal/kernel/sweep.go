@@ -84,7 +84,8 @@ func (m *Machine) sweepOnce(p *sweepPlan, states, free, thresholds []int8, tempe
 		if s.Correlated {
 			blocks, stride = min(blocks, 2), 1
 		}
-		draw(thresholds[:blocks*Replicas*int(width)], gibbs, scale, position, key.low, key.high)
+		evenBlocks := blocks + blocks%2
+		draw(thresholds[:evenBlocks*Replicas*int(width)], gibbs, scale, position, key.low, key.high)
 		update(states, free, thresholds, p.offsets, p.weights, ends, first, stride*int(width))
 		first = int(ends[len(ends)-1])
 		position += uint32(blocks * Replicas)

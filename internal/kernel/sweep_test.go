@@ -17,19 +17,38 @@ func TestThresholdsAgreeWithTheLogarithm(t *testing.T) {
 			tier.thresholdHalves(recast[int8](halves[:n]), gibbs, scale, 5, 6, 7)
 			tier.thresholdBytes(bytes[:n], gibbs, scale, 5, 6, 7)
 			for i, got := range floats {
-				u := float64(uniformAt(5+uint32(i), 6, 7))
+				u := float64(thresholdUniform(5, uint32(i), 6, 7))
 				want := scale * (math.Log(u) - float64(gibbs)*math.Log(1-u))
 				if i == n {
 					want = 0
 				}
 				floor := math.Floor(float64(got))
-				if math.Abs(float64(got)-want) > 1e-6*(math.Abs(want)+scale*float64(gibbs)) ||
+				if math.Abs(float64(got)-want) > 2e-6*(math.Abs(want)+scale*float64(gibbs)) ||
 					float64(halves[i]) != floor || float64(bytes[i]) != min(max(floor, -128), 127) {
 					t.Fatalf("threshold %d is %g, %d and %d; want %g", i, got, halves[i], bytes[i], want)
 				}
 			}
 		}
 	})
+}
+
+func TestThresholdsOfNearbyLanesAndUnitsAreIndependent(t *testing.T) {
+	const n, side = 1 << 18, 32
+	for _, lag := range []uint32{1, 2, 16, Replicas, 2 * Replicas, 64 * Replicas, 1 << 20} {
+		var counts [side * side]float64
+		key := NewKey(1, 2, uint64(lag))
+		bin := func(position uint32) int { return int(side * thresholdUniform(0, position, key.low, key.high)) }
+		for i := range uint32(n) {
+			counts[side*bin(i)+bin(i+lag)]++
+		}
+		chi2, expected := 0.0, float64(n/len(counts))
+		for _, count := range counts {
+			chi2 += (count - expected) * (count - expected) / expected
+		}
+		if deviations := (chi2 - side*side) / math.Sqrt(2*side*side); math.Abs(deviations) > 4 {
+			t.Errorf("at lag %d, χ² is %.1f deviations from its mean", lag, deviations)
+		}
+	}
 }
 
 // testMachine has whole coefficients up to a size. Unit 0 is joined to every other, so it needs the widest lanes.

@@ -3,6 +3,8 @@ package kernel
 import (
 	"math"
 	"unsafe"
+
+	"github.com/deepbelief/deepbelief/internal/kernel/spec"
 )
 
 type (
@@ -13,7 +15,7 @@ type (
 	// nothing. Each unit's thresholds lie step bytes after the last one's. States, and free, are masks: 32 bits wide
 	// for float lanes, and otherwise 8. Integer sums may wrap, as long as the whole field fits.
 	sweepRoutine func(states, free, thresholds []int8, offsets, weights, ends []uint32, first, step int)
-	// thresholdRoutine fills whole blocks of lanes with scale·log u, or scale·log(u/(1−u)) if gibbs is 1, for the
+	// thresholdRoutine fills pairs of blocks with scale·log u, or scale·log(u/(1−u)) if gibbs is 1, for the
 	// uniform numbers u from position on. Integer lanes hold the floor, saturated. scale is at most maxScale.
 	thresholdRoutine func(dst []int8, gibbs int, scale float32, position, key0, key1 uint32)
 )
@@ -57,12 +59,24 @@ func sweepGo[Mask int8 | int32, Lane lane](states, free, thresholds []int8, offs
 	}
 }
 
+// thresholdUniform is the i-th number from position on. It is cheaper than uniformAt, since a sweep's time goes mostly
+// on its random numbers: the first product is a running sum, no shift is spent on low bits, and a hash serves two lanes.
+func thresholdUniform(position, i, key0, key1 uint32) float32 {
+	h := (position + i&^spec.PartnerLane + key0) * spec.Multiplier0
+	h = (h ^ h>>spec.Shift1 ^ key1) * spec.Multiplier1
+	h = (h ^ h>>spec.Shift2) * spec.Multiplier2
+	if i&spec.PartnerLane != 0 {
+		h *= spec.PartnerMultiplier
+	}
+	return math.Float32frombits(h>>9|math.Float32bits(1)) - spec.BelowOne
+}
+
 func thresholdsGo[Lane lane](dst []int8, gibbs int, scale float32, position, key0, key1 uint32) {
 	lanes := recast[Lane](dst)
 	bits := 8 * len(dst) / len(lanes)
 	limit := math.Ldexp(1, bits-1)
 	for i := range lanes {
-		u := float64(uniformAt(position+uint32(i), key0, key1))
+		u := float64(thresholdUniform(position, uint32(i), key0, key1))
 		if gibbs == 1 {
 			u /= 1 - u
 		}

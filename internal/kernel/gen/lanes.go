@@ -11,6 +11,8 @@ const (
 
 // laneISA adds what the sweeps need to a back end: signed integer lanes of each width.
 type laneISA interface {
+	// addressable returns m in a form that any load can take at no cost. It may put the address in scratch.
+	addressable(m mem, scratch reg) mem
 	// widenBytes loads half a vector of bytes, and extends their signs to 16 bits.
 	widenBytes(dst vec, m mem)
 	// narrow packs low and then high into lanes of half their width, with saturation.

@@ -21,6 +21,11 @@ func (l lanesNEON) sized(mnemonic string, size uint32, registers ...vec) {
 
 func sizeField(w laneWidth) uint32 { return uint32(w / 2) }
 
+func (l lanesNEON) addressable(m mem, scratch reg) mem {
+	l.a.pointTo(scratch, m)
+	return at(scratch, 0)
+}
+
 func (l lanesNEON) widenBytes(dst vec, m mem) {
 	l.a.emit("FMOVD", l.a.address(m), whole(dst))
 	l.sized("SXTL", 0, dst, dst)

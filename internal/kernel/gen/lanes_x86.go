@@ -11,6 +11,7 @@ var (
 // greaterThan is a predicate of VCMPPS.
 const greaterThan = imm(14)
 
+func (l lanesX86) addressable(m mem, _ reg) mem        { return m }
 func (l lanesX86) widenBytes(dst vec, m mem)           { l.a.emit("VPMOVSXBW", m, dst) }
 func (l lanesX86) addLanes(w laneWidth, dst, x, y vec) { l.a.emit("VPADD"+x86LaneSuffix[w], y, x, dst) }
 func (l lanesX86) subLanes(w laneWidth, dst, x, y vec) { l.a.emit("VPSUB"+x86LaneSuffix[w], y, x, dst) }

@@ -1,11 +1,5 @@
 package main
 
-import (
-	"math"
-
-	"github.com/deepbelief/deepbelief/internal/kernel/spec"
-)
-
 const (
 	sweepSignature      = "(states, free, thresholds []int8, offsets, weights, ends []uint32, first, step int)"
 	thresholdsSignature = "(dst []int8, gibbs int, scale float32, " + keySignature
@@ -35,37 +29,37 @@ func (s sweepWriter) write() {
 	states, thresholds := s.arg("states_base"), s.arg("thresholds_base")
 	offsets, weights, i := s.arg("offsets_base"), s.arg("weights_base"), s.arg("first")
 	ends, units := s.arg("ends_base"), s.arg("ends_len")
-	end, own, neighbours := s.reg(), s.reg(), []reg{s.reg(), s.reg()}
+	end, unit, neighbours := s.reg(), s.reg(), []reg{s.reg(), s.reg()}
 	weight, x, y := s.newVectors(2), s.vec(), s.vec()
-	// next reads an entry: where a unit's states lie, and a weight.
-	next := func(unit reg, weight vec) {
-		s.loadUint32(unit, element(offsets, i))
-		s.pointTo(unit, mem{base: states, index: unit, scale: int(s.stored)})
-		s.broadcast(weight, element(weights, i))
-		s.increase(i, imm(1))
+	// entry reads the k-th entry from i: a weight, and where its unit's states lie.
+	entry := func(k int, unit reg, weight vec) mem {
+		s.broadcast(weight, s.addressable(element(weights, i).plus(k*word), unit))
+		s.loadUint32(unit, element(offsets, i).plus(k*word))
+		return s.addressable(mem{base: states, index: unit, scale: int(s.stored)}, unit)
 	}
 	s.repeat(units, func() {
 		s.loadUint32(end, at(ends, 0))
-		next(own, s.fields[0])
+		own := entry(0, unit, s.fields[0])
+		s.increase(i, imm(1))
 		for _, field := range s.fields[1:] {
 			s.move(field, s.fields[0])
 		}
 		// Neighbours come in pairs, which halves the chain of additions.
 		s.whileAbove(end, i, func() {
-			next(neighbours[0], weight[0])
-			next(neighbours[1], weight[1])
+			first, second := entry(0, neighbours[0], weight[0]), entry(1, neighbours[1], weight[1])
+			s.increase(i, imm(2))
 			for c, field := range s.fields {
-				s.op(and, x, weight[0], s.statesAt(x, neighbours[0], c))
-				s.op(and, y, weight[1], s.statesAt(y, neighbours[1], c))
+				s.op(and, x, weight[0], s.statesAt(x, first, c))
+				s.op(and, y, weight[1], s.statesAt(y, second, c))
 				s.sum(x, x, y)
 				s.sum(field, field, x)
 			}
 		})
 		flips := s.decide(own, thresholds, x)
-		s.sparingClamped(flips, own, neighbours[0])
+		s.sparingClamped(flips, own, neighbours[0], neighbours[1])
 		for c, flip := range flips {
-			s.op(xor, flip, flip, at(own, c*s.vectorBytes()))
-			s.store(at(own, c*s.vectorBytes()), flip)
+			s.op(xor, flip, flip, own.plus(c*s.vectorBytes()))
+			s.store(own.plus(c*s.vectorBytes()), flip)
 		}
 		s.argument(end, "step")
 		s.increase(thresholds, end)
@@ -74,11 +68,11 @@ func (s sweepWriter) write() {
 }
 
 // statesAt returns the c-th vector of a unit's states, in the lanes' width. It may use scratch.
-func (s sweepWriter) statesAt(scratch vec, unit reg, c int) operand {
+func (s sweepWriter) statesAt(scratch vec, unit mem, c int) operand {
 	if s.lane == s.stored {
-		return at(unit, c*s.vectorBytes())
+		return unit.plus(c * s.vectorBytes())
 	}
-	s.widenBytes(scratch, at(unit, c*s.vectorBytes()/2))
+	s.widenBytes(scratch, unit.plus(c*s.vectorBytes()/2))
 	return scratch
 }
 
@@ -92,7 +86,7 @@ func (s sweepWriter) sum(dst, x, y vec) {
 
 // decide turns the fields into masks, as wide as the states, of the lanes whose flip gains more than its threshold.
 // The gain is the field where the unit is off, and its negative where it is on.
-func (s sweepWriter) decide(own, thresholds reg, on vec) (flips []vec) {
+func (s sweepWriter) decide(own mem, thresholds reg, on vec) (flips []vec) {
 	for c, field := range s.fields {
 		if state := s.statesAt(on, own, c); state != on {
 			s.move(on, state)
@@ -113,12 +107,13 @@ func (s sweepWriter) decide(own, thresholds reg, on vec) (flips []vec) {
 }
 
 // sparingClamped clears the flips where free is 0, unless free is empty.
-func (s sweepWriter) sparingClamped(flips []vec, own, p reg) {
+func (s sweepWriter) sparingClamped(flips []vec, own mem, p, free reg) {
 	s.argument(p, "free_len")
 	s.ifAbove(p, imm(0), func() {
-		s.argument(p, "free_base")
+		s.pointTo(p, own)
 		s.subtractArgument(p, "states_base")
-		s.increase(p, own)
+		s.argument(free, "free_base")
+		s.increase(p, free)
 		for c, flip := range flips {
 			s.op(and, flip, flip, at(p, c*s.vectorBytes()))
 		}
@@ -132,128 +127,4 @@ func (w laneWriter) narrowed(from laneWidth, vectors []vec) (packed []vec) {
 		packed = append(packed, vectors[c])
 	}
 	return packed
-}
-
-// thresholdWriter works on four vectors at once, since each is one long chain of operations.
-type thresholdWriter struct {
-	laneWriter
-	x, t, p           []vec
-	counter, constant vec
-}
-
-func thresholds(lane laneWidth) func(*writer) {
-	return func(plain *writer) {
-		l := withLanes(plain)
-		w := thresholdWriter{l, l.newVectors(4), l.newVectors(4), l.newVectors(4), l.vecArg("position"), l.vec()}
-		dst, left, gibbs := w.arg("dst_base"), w.arg("dst_len"), w.arg("gibbs")
-		w.broadcastArgument(w.constant, "key0")
-		w.op(addInt, w.counter, w.counter, w.constant)
-		w.op(addInt, w.counter, w.counter, ramp(1))
-		w.whileAbove(left, imm(0), func() {
-			w.uniforms()
-			w.ifEqual(gibbs, imm(1), w.odds)
-			w.logarithms()
-			w.broadcastArgument(w.constant, "scale")
-			w.apply(mul, w.x, w.x, w.constant)
-			results := w.inLanes(lane)
-			for c, result := range results {
-				w.store(at(dst, c*w.vectorBytes()), result)
-			}
-			w.increase(dst, imm(len(results)*w.vectorBytes()))
-			w.increase(left, imm(-len(results)*w.vectorBytes()))
-		})
-	}
-}
-
-// apply is op on all four vectors, with y loaded once.
-func (w thresholdWriter) apply(o operation, dst, x []vec, y operand) {
-	if y != w.constant {
-		w.move(w.constant, y)
-	}
-	for c := range dst {
-		w.op(o, dst[c], x[c], w.constant)
-	}
-}
-
-// uniforms sets x to the next numbers of the sequence that uniform gives.
-func (w thresholdWriter) uniforms() {
-	xorShift := func(shift int) {
-		for c, x := range w.x {
-			w.shiftRight(w.t[c], x, shift)
-			w.op(xor, x, x, w.t[c])
-		}
-	}
-	w.move(w.constant, bits(w.lanes()))
-	for _, x := range w.x {
-		w.move(x, w.counter)
-		w.op(addInt, w.counter, w.counter, w.constant)
-	}
-	xorShift(spec.Shift0)
-	w.apply(mulInt, w.x, w.x, bits(spec.Multiplier0))
-	xorShift(spec.Shift1)
-	w.broadcastArgument(w.constant, "key1")
-	w.apply(xor, w.x, w.x, w.constant)
-	w.apply(mulInt, w.x, w.x, bits(spec.Multiplier1))
-	xorShift(spec.Shift2)
-	w.apply(mulInt, w.x, w.x, bits(spec.Multiplier2))
-	xorShift(spec.Shift3)
-	for _, x := range w.x {
-		w.shiftRight(x, x, 9)
-	}
-	w.apply(or, w.x, w.x, float(1))
-	w.apply(sub, w.x, w.x, float(spec.BelowOne))
-}
-
-// odds sets x to x/(1−x).
-func (w thresholdWriter) odds() {
-	w.move(w.constant, float(1))
-	for c, x := range w.x {
-		w.op(sub, w.t[c], w.constant, x)
-		w.op(div, x, x, w.t[c])
-	}
-}
-
-// logOverZ is log(1+z)/z from √½ − 1 to √2 − 1, to a relative error of 2e-7, highest power first.
-var logOverZ = []float32{
-	-0.101340568, 0.162341898, -0.172470133, 0.19898565, -0.249700717, 0.333351141, -0.500003631, 0.999999943,
-}
-
-// logarithms sets x to log x = n·log 2 + log(1+z), where x = 2ⁿ·(1+z) and 1+z is within √2 of 1.
-func (w thresholdWriter) logarithms() {
-	const exponent = bits(0xff800000)
-	n, z := w.t, w.x
-	w.apply(addInt, n, w.x, -float(math.Sqrt2/2))
-	w.apply(and, n, n, exponent)
-	for c := range n {
-		w.subLanes(wordLanes, z[c], w.x[c], n[c])
-		w.intToFloat(n[c], n[c])
-		w.move(w.p[c], float(logOverZ[0]))
-	}
-	w.apply(sub, z, z, float(1))
-	for _, coefficient := range logOverZ[1:] {
-		w.move(w.constant, float(coefficient))
-		for c, p := range w.p {
-			w.horner(p, z[c], w.constant)
-		}
-	}
-	w.move(w.constant, float(math.Ln2/(1<<23)))
-	for c, x := range w.x {
-		w.op(mul, x, z[c], w.p[c])
-		w.addProduct(x, n[c], w.constant)
-	}
-}
-
-// inLanes returns x as it is stored. An integer exceeds a number just when it exceeds that number's floor.
-func (w thresholdWriter) inLanes(lane laneWidth) []vec {
-	results := w.x
-	if lane == wordLanes {
-		return results
-	}
-	for _, x := range results {
-		w.floorToInt(x, x)
-	}
-	for from := wordLanes; from > lane; from /= 2 {
-		results = w.narrowed(from, results)
-	}
-	return results
 }
