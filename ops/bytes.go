@@ -76,7 +76,11 @@ func planBytes(running []*op, uses uses) {
 		}
 	}
 	for _, o := range running {
-		if o.product != nil && o.product.engine.reduces(o.inputs[1].Shape().TotalSize()) {
+		switch {
+		case o.product == nil:
+		case o.product.drawn != nil:
+			plan.drawToBytes(o.product, uses)
+		case o.product.engine.reduces(o.inputs[1].Shape().TotalSize()):
 			plan.writeDirectly(o.product, uses)
 		}
 	}

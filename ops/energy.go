@@ -122,11 +122,11 @@ func (e *Engine) SquaredError(x, y *gorgonia.Node) (*gorgonia.Node, error) {
 	if s.err != nil {
 		return nil, s.err
 	}
-	return e.perCase(s.op, rows, 4*cols, func(in []value, _, r int) (sum float64) {
-		y := in[1].row(r)
-		for c, x := range in[0].row(r) {
-			sum += float64(x-y[c]) * float64(x-y[c])
-		}
-		return sum
+	misses := e.scratch(cols)
+	return e.perCase(s.op, rows, 4*cols, func(in []value, worker, r int) float64 {
+		miss := misses[worker]
+		copy(miss, in[0].row(r))
+		kernel.AddScaled(miss, in[1].row(r), -1)
+		return dense.Dot(miss, miss)
 	}).apply(x, y)
 }

@@ -15,9 +15,15 @@ type product struct {
 	// sampler, if not nil, is an op whose states the product draws. It also fills any of the bytes that are not nil.
 	sampler       *op
 	means, states *nodeBytes
+	// drawn, if not nil, is a sampler of other units than binary ones, which is all that the product writes.
+	drawn *op
 }
 
 func (p *product) run(x *value, weights kernel.Matrix, bias []float32) {
+	if p.drawn != nil {
+		p.multiply(kernel.Matrix{}, x, weights, kernel.Finish{Bias: bias})
+		return
+	}
 	e, out := p.engine, p.writer.result()
 	if p.writer.unstored {
 		out = value{}
@@ -51,17 +57,26 @@ func (p *product) multiply(out kernel.Matrix, x *value, weights kernel.Matrix, f
 	if bytes != nil {
 		_, inputs := bytes.Shape()
 		rounded := e.packBytes(packed, weights)
-		if fitBytes(rounded, inputs) {
+		switch {
+		case !fitBytes(rounded, inputs):
+		case p.drawn != nil:
+			e.machine.MultiplyBytesInStrips(p.strips(finish.Bias), bytes, rounded, p.transposed)
+			return
+		default:
 			e.machine.MultiplyBytes(out, bytes, rounded, p.transposed, finish)
 			return
 		}
 	}
 	floats, machine := e.floatsOf(x), e.floatMachine(weights.Rows*weights.Cols)
-	if e.precision == Float32 && !e.worthPacking(packed, p.transposed, floats.Rows) {
+	if p.drawn == nil && e.precision == Float32 && !e.worthPacking(packed, p.transposed, floats.Rows) {
 		machine.MultiplyUnpacked(out, floats, weights, p.transposed, finish)
 		return
 	}
 	right := e.packFloats(packed, weights, p.transposed)
+	if p.drawn != nil {
+		machine.MultiplyInStrips(p.strips(finish.Bias), floats, right)
+		return
+	}
 	machine.PackLeft(&e.left, floats, false)
 	machine.Multiply(out, &e.left, right, finish)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/deepbelief/deepbelief/graph"
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/internal/oracle"
+	"github.com/deepbelief/deepbelief/layers"
 	"github.com/deepbelief/deepbelief/ops"
 	"github.com/deepbelief/deepbelief/units"
 )
@@ -172,6 +173,30 @@ func TestExactConditionalsMatchFreeEnergies(t *testing.T) {
 				pseudo += math.Log(p[v.Nearest(state)])
 			}
 			oracle.Close(t, name+": pseudo-likelihood", got[0].Float64s()[r], pseudo, 2e-4)
+		}
+	}
+}
+
+func TestSamplingInStripsChangesNoBit(t *testing.T) {
+	sites := slices.Repeat(units.Side{units.Categorical(21)}, 40)
+	for _, side := range []units.Side{sites, append(slices.Clone(sites), units.NewDReLU(9))} {
+		hidden, weights := oracle.Coins(1, 0.5, 53, 30), oracle.Normal(2, 0.3, side.Size(), 30)
+		bias := oracle.Normal(3, 1, side.Size())
+		// Asking for the input as well keeps the sampler apart from the product.
+		run := func(config ops.Config, apart bool) []*tensor.Dense {
+			return oracle.Must(graph.NewProgram(oracle.Must(ops.NewEngine(config)), 1, func(b *graph.Builder, in gorgonia.Nodes) (out gorgonia.Nodes) {
+				input := b.Keep(b.Ops.Affine(in[0], ops.Map{Weights: in[1], Transposed: true, Bias: in[2]}))
+				state := layers.Given(b, side, input).Sample()
+				out = append(out, b.Keep(b.Ops.Affine(state, ops.Map{Weights: in[1]})))
+				if apart {
+					out = append(out, input)
+				}
+				return out
+			}).Run(hidden, weights, bias))
+		}
+		for _, precision := range []ops.Precision{ops.Float32, ops.BFloat16, ops.Int8} {
+			fused, apart := run(ops.Config{Precision: precision, Threads: 3}, false), run(ops.Config{Precision: precision, Threads: 1}, true)
+			oracle.Near(t, string(precision), fused[0].Float32s(), apart[0].Float32s(), 0)
 		}
 	}
 }

@@ -29,6 +29,7 @@ type scratch struct {
 	ahead                rowList
 	strip                []float32 // the rows of a transposed operand, on their way to being compressed
 	bands                []band    // the left operand of the present product of bytes
+	strips               stripWorker
 	seen                 extremes
 	_                    [64]byte // keeps the workers' fields on different cache lines
 }
