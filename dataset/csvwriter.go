@@ -5,9 +5,10 @@ import (
 	"io"
 	"math"
 	"strconv"
-	"strings"
 
 	"github.com/pkg/errors"
+
+	"github.com/deepbelief/deepbelief/dataset/cell"
 )
 
 // CSVWriter writes rows a cell at a time. Flush reports the first write that failed.
@@ -28,27 +29,7 @@ func NewCSVWriter(w io.Writer, header []string) *CSVWriter {
 
 // Text adds a text cell. An apostrophe goes before text that a spreadsheet would run as a formula;
 // a plain number such as the class "-1" is left as it is.
-func (c *CSVWriter) Text(text string) { c.row = append(c.row, escaped(text)) }
-
-func isFormula(text string) bool {
-	trimmed := strings.TrimLeft(text, " \n")
-	return trimmed != "" && strings.IndexByte("=+-@\t\r", trimmed[0]) >= 0 && !isNumber([]byte(text))
-}
-
-func escaped(text string) string {
-	if isFormula(text) {
-		return "'" + text
-	}
-	return text
-}
-
-// unescaped lets us read our own output.
-func unescaped(text string) string {
-	if rest, ok := strings.CutPrefix(text, "'"); ok && isFormula(rest) {
-		return rest
-	}
-	return text
-}
+func (c *CSVWriter) Text(text string) { c.row = append(c.row, cell.Escape(text)) }
 
 // Float adds a number with the fewest digits that give back the same float64.
 func (c *CSVWriter) Float(v float64) {
@@ -71,6 +52,9 @@ func (c *CSVWriter) Int(v int) { c.row = append(c.row, strconv.Itoa(v)) }
 
 // EndRow ends the current row, if it has any cells.
 func (c *CSVWriter) EndRow() {
+	if len(c.row) == 1 && c.row[0] == "" {
+		c.row[0] = "NA" // an empty line would be passed over by most readers
+	}
 	if len(c.row) > 0 {
 		_ = c.out.Write(c.row) // csv.Writer keeps the error for Flush
 		c.row = c.row[:0]

@@ -1,11 +1,12 @@
 package dataset
 
 import (
-	"math"
 	"slices"
 
 	"github.com/pkg/errors"
 	"gorgonia.org/tensor"
+
+	"github.com/deepbelief/deepbelief/dataset/array"
 )
 
 // Value is what a column's units stand for, in the training file's own terms. For a categorical
@@ -19,8 +20,7 @@ func (c Column) Value(units []float32) float64 {
 		v = min(max(v, c.Low), c.High)
 	}
 	if c.Step > 0 {
-		inverse := math.Round(1 / c.Step)
-		return math.Round(v*inverse) / inverse
+		return c.Round(v)
 	}
 	return v
 }
@@ -34,7 +34,7 @@ func (s *Schema) Decode(rows *tensor.Dense) (*tensor.Dense, error) {
 		return nil, errors.Errorf("rows to decode must be a float32 matrix of %d columns", s.Width())
 	}
 	values := make([]float64, 0, rows.Shape()[0]*len(s.Columns))
-	for row := range slices.Chunk(rowMajor(rows, rows.Float32s()), s.Width()) {
+	for row := range slices.Chunk(array.RowMajor(rows, rows.Float32s()), s.Width()) {
 		for _, c := range s.Columns {
 			values, row = append(values, c.Value(row[:c.Width()])), row[c.Width():]
 		}

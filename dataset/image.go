@@ -26,9 +26,10 @@ type survey struct {
 	unitRow, fractionRow int
 }
 
-func surveyColumns(t *Table, columns []int, blanks bool) (*survey, error) {
-	s := &survey{outsideUnit: make([]bool, len(columns)), fractions: make([]bool, len(columns)), unitRow: -1, fractionRow: -1}
-	return s, t.eachRow(columns, blanks, func(i int, values []float64) error {
+func (n *numbers) survey() (*survey, error) {
+	width := len(n.places)
+	s := &survey{outsideUnit: make([]bool, width), fractions: make([]bool, width), unitRow: -1, fractionRow: -1}
+	return s, n.eachRow(func(i int, values []float64) error {
 		high, whole := 0.0, true
 		for k, v := range values {
 			if v == 0 || math.IsNaN(v) {
@@ -73,7 +74,7 @@ func (t *Table) imageAxes() []int {
 	if t.array == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(t.array.shape[1:]), func(n int) bool { return n == 1 })
+	return slices.DeleteFunc(slices.Clone(t.array.Shape[1:]), func(n int) bool { return n == 1 })
 }
 
 // imageShape takes an array's own shape, or a square for flat rows of intensities.
@@ -97,7 +98,8 @@ func (s *Schema) allBinary(scale float64) bool {
 
 // scalingFor returns the stored scaling, unless t holds images in the other usual range: [0,1] for
 // 0 to 255, or the reverse. It refuses a table in which some row would be read another way alone.
-func (s *Schema) scalingFor(t *Table, columns []int, blanks bool) ([]Column, error) {
+func (s *Schema) scalingFor(n *numbers) ([]Column, error) {
+	t, columns := n.table, n.places
 	if axes := t.imageAxes(); len(axes) == 2 && s.ImageHeight > 0 && axes[0] != s.ImageHeight {
 		return nil, errors.Errorf("%s: has %dx%d images, want %dx%d", t.source, axes[0], axes[1], s.ImageHeight, s.ImageWidth)
 	}
@@ -105,7 +107,7 @@ func (s *Schema) scalingFor(t *Table, columns []int, blanks bool) ([]Column, err
 	if !wantsPixels && (s.ImageHeight == 0 || !s.allBinary(1)) {
 		return s.Columns, nil
 	}
-	seen, err := surveyColumns(t, columns, blanks)
+	seen, err := n.survey()
 	if err != nil {
 		return nil, err
 	}
@@ -120,7 +122,7 @@ func (s *Schema) scalingFor(t *Table, columns []int, blanks bool) ([]Column, err
 		return slices.Repeat([]Column{{Kind: Binary, Scale: maxPixel}}, len(columns)), nil
 	case seen.fractionRow >= 0 && seen.high > 1:
 		return nil, mixed(seen.fractionRow)
-	case seen.fractionRow >= 0 || t.array != nil && t.array.dtype == "b1", seen.high == 1 && s.ImageHeight > 0:
+	case seen.fractionRow >= 0 || t.array != nil && t.array.Dtype == "b1", seen.high == 1 && s.ImageHeight > 0:
 		// No set of 8-bit images is as dark as 1 in 255 at its brightest.
 		return slices.Repeat([]Column{{Kind: Binary}}, len(columns)), nil
 	case seen.high == 1 && len(columns) >= fewestPixels:

@@ -7,11 +7,14 @@ import (
 
 	"github.com/pkg/errors"
 	"gorgonia.org/tensor"
+
+	"github.com/deepbelief/deepbelief/dataset/cell"
+	"github.com/deepbelief/deepbelief/dataset/input"
 )
 
 // Load reads a training file, infers its schema and encodes it. Labels are nil if it has none.
 func Load(path string, o Options) (rows *tensor.Dense, labels []int, s *Schema, err error) {
-	t, err := Read(path)
+	t, err := Reading{Dialect: o.Dialect, SkipEmptyRows: o.Labels == nil}.Read(path)
 	if err != nil {
 		return nil, nil, nil, err
 	}
@@ -31,8 +34,8 @@ func Load(path string, o Options) (rows *tensor.Dense, labels []int, s *Schema, 
 // noise would account for all of a standardised column's variance, and leave the hidden units nothing to explain.
 const narrowSigma = 0.4
 
-// Infer decides how a training table becomes units. Text columns are Categorical, and identifiers, dates and
-// free text are left out. 8-bit images are Binary and divided by 255. Columns of 0 and 1 are Binary, and so
+// Infer decides how a training table becomes units. Text columns are Categorical, and identifiers, free text
+// and, unless the options keep them, dates are left out. 8-bit images are Binary and divided by 255. Columns of 0 and 1 are Binary, and so
 // are fractions in a table that lies wholly within [0,1]. Other columns are Gaussian and standardised.
 func Infer(t *Table, o Options) (*Schema, error) {
 	if err := o.validate(t); err != nil {
@@ -42,7 +45,7 @@ func Infer(t *Table, o Options) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Schema{}
+	s := &Schema{Dialect: t.dialect(nil)}
 	sources, err := s.chooseColumns(t, label, o)
 	if err != nil {
 		return nil, err
@@ -58,20 +61,25 @@ func Infer(t *Table, o Options) (*Schema, error) {
 	if s.Label, err = inferLabel(t, label, o); err != nil {
 		return nil, err
 	}
-	return s, errors.Wrap(cmp.Or(checkSize(t.rows, s.Width()), s.Validate()), t.source)
+	return s, errors.Wrap(cmp.Or(input.CheckSize(t.rows, s.Width()), s.Validate()), t.source)
 }
 
 // scaleNumbers decides the kind of each column that has none yet, and scales all that hold numbers.
 func (s *Schema) scaleNumbers(t *Table, sources []int, o Options) error {
 	columns, places := s.numeric(sources)
-	seen, err := surveyColumns(t, places, false)
+	n, err := t.numbers(columns, places, s.Dialect, Options{})
+	if err != nil {
+		return err
+	}
+	seen, err := n.survey()
 	if err != nil {
 		return err
 	}
 	alone := len(columns) == len(s.Columns) && !slices.ContainsFunc(columns, func(c *Column) bool { return c.Kind == Gaussian })
-	isBytes := t.array != nil && t.array.dtype == "u1" && seen.high > 1
+	isBytes := t.array != nil && t.array.Dtype == "u1" && seen.high > 1
 	pixels := alone && (o.Units == "" && isBytes || seen.plainlyPixels(t))
 	shares := alone && !slices.Contains(seen.outsideUnit, true)
+	misdeclared := false
 	for k, c := range columns {
 		switch {
 		case pixels:
@@ -82,19 +90,20 @@ func (s *Schema) scaleNumbers(t *Table, sources []int, o Options) error {
 		default:
 			c.Kind = Binary
 		}
+		misdeclared = misdeclared || c.Kind == Binary && !pixels && seen.outsideUnit[k]
 		c.Graded = c.Kind == Binary && (pixels || seen.fractions[k])
 		if c.Kind == Binary && !c.Graded {
 			c.Truths = t.truths(places[k])
 		}
 	}
 	if !pixels {
-		if err := standardise(t, columns, places, o.Units == "" && len(o.Kinds) == 0); err != nil {
+		if err := n.standardise(columns, o.Units == "" && len(o.Kinds) == 0); err != nil {
 			return err
 		}
+	}
+	if misdeclared {
 		discard := make([]float32, s.Width())
-		if err := encodeNumbers(t, s.Columns, sources, false, func(int) []float32 { return discard }); err != nil {
-			return err
-		}
+		return n.encode(s.Columns, func(int) []float32 { return discard }) // which names the first such cell
 	}
 	if len(columns) == len(s.Columns) {
 		s.ImageHeight, s.ImageWidth = imageShape(t, len(columns), pixels || s.allBinary(1))
@@ -125,14 +134,19 @@ func (m *moments) add(v float64) {
 	if m.count == 0 {
 		m.low, m.high = v, v
 	}
-	m.low, m.high = min(m.low, v), max(m.high, v)
+	if v < m.low {
+		m.low = v
+	} else if v > m.high {
+		m.high = v
+	}
 	delta := v - m.mean
 	m.count++
 	m.mean += delta / m.count
 	m.squares += float64(delta * (v - m.mean)) // the conversion forbids fusing, which differs by CPU
 	m.notSpins = m.notSpins || math.Abs(v) != 1
 	for ; m.decimals <= mostDecimals; m.decimals++ {
-		if shifted := float64(v * math.Pow10(m.decimals)); math.Abs(shifted-math.Round(shifted)) <= 1e-12*math.Abs(shifted) {
+		shifted := float64(v * math.Pow10(m.decimals))
+		if math.Abs(shifted-math.RoundToEven(shifted)) <= 1e-15*math.Abs(shifted) {
 			break
 		}
 	}
@@ -140,9 +154,12 @@ func (m *moments) add(v float64) {
 
 // standardise gives each Gaussian column its mean and population deviation. A constant column is centred
 // and left unscaled. If spins is set, a column of −1 and 1 becomes Binary instead.
-func standardise(t *Table, columns []*Column, places []int, spins bool) error {
+func (n *numbers) standardise(columns []*Column, spins bool) error {
+	if !slices.ContainsFunc(columns, func(c *Column) bool { return c.Kind == Gaussian }) {
+		return nil
+	}
 	all := make([]moments, len(columns))
-	err := t.eachRow(places, false, func(_ int, values []float64) error {
+	err := n.eachRow(func(_ int, values []float64) error {
 		for k, v := range values {
 			if columns[k].Kind == Gaussian && !math.IsNaN(v) {
 				all[k].add(v)
@@ -153,11 +170,14 @@ func standardise(t *Table, columns []*Column, places []int, spins bool) error {
 	for k, c := range columns {
 		switch m := all[k]; {
 		case c.Kind != Gaussian || m.count == 0:
-		case spins && !m.notSpins:
+		case spins && !m.notSpins && !c.IsDate():
 			c.Kind, c.Offset, c.Scale = Binary, -1, 2
 		default:
 			c.Low, c.High = m.low, m.high
-			if c.Offset, c.Scale = m.mean, math.Sqrt(m.squares/m.count); m.decimals <= mostDecimals {
+			c.Offset, c.Scale = m.mean, math.Sqrt(m.squares/m.count)
+			if c.IsDate() {
+				c.Step = cell.DateStep(c.Spelling.Date)
+			} else if m.decimals <= mostDecimals {
 				c.Step = math.Pow10(-m.decimals)
 			}
 		}

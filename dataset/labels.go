@@ -2,14 +2,14 @@ package dataset
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/pkg/errors"
-	"golang.org/x/text/unicode/norm"
+
+	"github.com/deepbelief/deepbelief/dataset/cell"
+	"github.com/deepbelief/deepbelief/dataset/input"
 )
 
 // EncodeLabels returns each row's index into Label.Classes, or −1 for a blank. It returns nil if the input has no
@@ -19,120 +19,176 @@ func (s *Schema) EncodeLabels(t *Table, o Options) ([]int, error) {
 	if err != nil || s.Label.ClassCount() == 0 {
 		return nil, err
 	}
-	found, err := findLabels(t, column, o)
+	found, err := findLabels(t, column, o, s)
 	if err != nil || found == nil {
 		return nil, err
 	}
-	numbers := map[string]int{}
-	for k, class := range s.Label.Classes {
-		numbers[spellingKey(class)] = k + 1
-	}
-	labels, unknown := make([]int, t.rows), 0
-	for i, class := range found.classes {
-		if labels[i] = numbers[spellingKey(class)] - 1; labels[i] < 0 && class != "" && o.Completing {
-			unknown++
-		} else if labels[i] < 0 && class != "" {
-			return nil, errors.Errorf("%s: unknown class %.40q, want one of %s",
-				found.table.rowPlace(found.firstRow+i), class, shortList(s.Label.Classes))
+	classes, unknown := found.classes(s.Label.Classes), 0
+	for k, class := range classes {
+		if class != Unseen || found.counts[k] == 0 {
+			continue
 		}
+		if !o.Completing {
+			return nil, errors.Errorf("%s: unknown class %.40q, want one of %s",
+				found.place(k), found.spellings[k], input.ShortList(s.Label.Classes))
+		}
+		unknown += found.counts[k]
 	}
 	if unknown > 0 {
 		o.notice("%s: %d labels are not among the model's classes, so they are taken as unknown", t.source, unknown)
+	}
+	labels := make([]int, t.rows)
+	for i, spelling := range found.rows {
+		labels[i] = max(-1, classes[spelling])
 	}
 	return labels, nil
 }
 
 func inferLabel(t *Table, column int, o Options) (*Label, error) {
-	found, err := findLabels(t, column, o)
+	found, err := findLabels(t, column, o, nil)
 	if err != nil || found == nil {
 		return nil, err
 	}
-	switch numbers, bad := found.numbers(); {
-	case o.LabelKind == Gaussian && bad >= 0:
-		return nil, found.notANumber(bad)
+	label := &Label{Name: found.name, Position: column + 1}
+	numbers, err := found.numbers()
+	switch {
+	case o.LabelKind == Gaussian && err != nil:
+		return nil, err
 	case o.LabelKind == Gaussian, o.LabelKind == "" && looksMeasured(numbers):
-		label := &Label{Name: found.name, Position: column + 1}
 		label.standardise(numbers)
 		return label, nil
 	}
-	values, counts, numeric := map[string]float64{}, map[string]int{}, true
-	for _, class := range found.classes {
-		// A class is known by its first spelling.
-		key := spellingKey(class)
-		if counts[key]++; class == "" || counts[key] > 1 {
-			continue
-		}
-		v, _, ok := parseNumber([]byte(class))
-		values[class], numeric = v, numeric && ok
-		if len(values) > MaxClasses {
-			return nil, errors.Errorf("%s: its labels are past the limit of %d classes", found.table.source, MaxClasses)
-		}
-	}
-	label := &Label{Name: found.name, Position: column + 1, Classes: slices.Sorted(maps.Keys(values))}
-	if len(values) == 0 {
+	v := found.table.vocabulary(found.texts, found.dialect)
+	switch {
+	case len(v.names) == 0:
 		return nil, errors.Errorf("%s: every label is blank", found.table.source)
+	case len(v.names) > MaxClasses:
+		return nil, errors.Errorf("%s: its labels are past the limit of %d classes", found.table.source, MaxClasses)
 	}
-	if numeric {
-		slices.SortStableFunc(label.Classes, func(a, b string) int { return cmp.Compare(values[a], values[b]) })
+	for _, note := range v.notes {
+		o.notice("%s: the labels: %s", found.table.source, note)
 	}
-	for _, class := range label.Classes {
-		label.Counts = append(label.Counts, counts[spellingKey(class)])
+	label.Classes, label.Counts = sortClasses(v.names), make([]int, len(v.names))
+	for k, class := range found.classes(label.Classes) {
+		if class >= 0 {
+			label.Counts[class] += found.counts[k]
+		}
 	}
 	return label, nil
 }
 
-// spellingKey is the same for two spellings of one name. Single letters keep their case: "a" and "A" differ in handwriting.
-func spellingKey(name string) string {
-	if utf8.RuneCountInString(name) == 1 {
-		return name
+// sortClasses sorts by value if all are numbers.
+func sortClasses(classes []string) []string {
+	slices.Sort(classes)
+	if areNumbers(classes) {
+		slices.SortStableFunc(classes, func(a, b string) int {
+			first, _ := cell.ParseEither(a)
+			second, _ := cell.ParseEither(b)
+			return cmp.Compare(first.Value, second.Value)
+		})
 	}
-	return strings.TrimRight(strings.ToLower(norm.NFKC.String(name)), ".")
+	return classes
 }
 
-// rowLabels has the class of each data row, and where it came from.
+// rowLabels has the label of each data row, and where it came from.
 type rowLabels struct {
-	name     string
-	classes  []string
-	table    *Table
-	firstRow int
+	*texts
+	name    string
+	table   *Table
+	column  int // in table, or −1 for one-hot rows
+	dialect Dialect
+	offset  int // the table's row for the first label
+}
+
+func (found *rowLabels) place(spelling int) string {
+	return found.table.rowPlace(max(0, found.offset+found.firstRow(spelling)))
+}
+
+// classes returns the class of each spelling. Single letters keep their case: "a" and "A" differ in handwriting.
+func (found *rowLabels) classes(names []string) []int {
+	classes, loose := found.indices(names, found.dialect)
+	for _, text := range loose {
+		if utf8.RuneCountInString(text) == 1 && !cell.IsNumber(text) {
+			classes[slices.Index(found.spellings, text)] = Unseen
+		}
+	}
+	return classes
 }
 
 // findLabels reads the labels of t from the options' table or the given column. It may return nil.
-func findLabels(t *Table, column int, o Options) (*rowLabels, error) {
-	found := &rowLabels{table: t}
+func findLabels(t *Table, column int, o Options, s *Schema) (found *rowLabels, err error) {
+	found = &rowLabels{table: t, column: column}
 	if o.Labels != nil {
-		found.table, column = o.Labels, 0
+		found.table, found.column = o.Labels, 0
 	}
-	if column < 0 {
+	switch source := found.table; {
+	case found.column < 0:
 		return nil, nil
-	}
-	var err error
-	if o.Labels != nil && o.Labels.columns > 1 {
-		found.classes, err = o.Labels.oneHotClasses()
-	} else {
-		found.classes, err = found.table.texts(column)
-		if found.table.names != nil {
-			found.name = found.table.names[column]
+	case o.Labels != nil && source.columns > 1:
+		found.column = -1
+		found.texts, err = source.oneHotClasses()
+	default:
+		found.texts, err = source.texts(found.column)
+		if source.names != nil {
+			found.name = source.names[found.column]
 		}
 	}
 	if err != nil {
 		return nil, err
 	}
-	// In a single column of text only the count tells a header from a label.
-	if all := found.classes; len(all) == t.rows+1 && found.table.names == nil && found.table.columns == 1 &&
-		isText([]byte(all[0])) && !slices.Contains(all[1:], all[0]) {
-		found.name, found.classes, found.firstRow = all[0], all[1:], 1
+	found.dialect = found.table.dialect(s)
+	if found.column == 0 && found.table.sheet != nil {
+		found.settleHeader(t.rows)
 	}
-	if len(found.classes) != t.rows {
-		return nil, errors.Errorf("%s: has %d labels, but %s has %d rows", found.table.source, len(found.classes), t.source, t.rows)
+	if len(found.rows) != t.rows {
+		return nil, errors.Errorf("%s: has %d labels, but %s has %d rows", found.table.source, len(found.rows), t.source, t.rows)
 	}
 	return found, nil
 }
 
+// settleHeader goes by the count of rows, which in a single column is all that tells a header from a label.
+// pandas heads a series that has no name with 0.
+func (found *rowLabels) settleHeader(rows int) {
+	s, first := found.table.sheet, found.rows[0]
+	text := found.spellings[first]
+	isName := text == "0" || cell.IsWord(text) && found.counts[first] == 1
+	switch {
+	case len(found.rows) == rows+1 && !s.Header && isName:
+		found.rows, found.offset = found.rows[1:], 1
+		found.counts[first]--
+		if text != "0" {
+			found.name = text
+		}
+	case len(found.rows) == rows-1 && len(s.Above) == 1 && len(s.Above[0].Cells) == 1 && found.table.couldBeLabel():
+		found.prepend(s.Above[0].Cells[0])
+		found.name, found.offset = "", -1
+	}
+}
+
+// couldBeLabel reports whether the header of a single column is of a kind with the cells below it.
+func (t *Table) couldBeLabel() bool {
+	return cell.IsWord(t.sheet.Above[0].Cells[0]) == (t.column(0).marks.Words > 0)
+}
+
+// prepend puts a row before the others. Its spelling comes first too, and may then be listed twice.
+func (x *texts) prepend(text string) {
+	for i := range x.rows {
+		x.rows[i]++
+	}
+	x.spellings, x.counts, x.rows = slices.Insert(x.spellings, 0, text), slices.Insert(x.counts, 0, 1), slices.Insert(x.rows, 0, 0)
+}
+
 // oneHotClasses names each row's class by the column of its 1: the column's name, or its index from 0.
-func (t *Table) oneHotClasses() ([]string, error) {
-	classes := make([]string, t.rows)
-	return classes, t.eachRow(t.columnsExcept(-1), false, func(i int, values []float64) error {
+func (t *Table) oneHotClasses() (*texts, error) {
+	x := &texts{spellings: t.Names(), counts: make([]int, t.columns), rows: make([]int32, t.rows)}
+	for j := len(x.spellings); j < t.columns; j++ {
+		x.spellings = append(x.spellings, strconv.Itoa(j))
+	}
+	n, err := t.numbers(slices.Repeat([]*Column{{}}, t.columns), t.columnsExcept(-1), t.dialect(nil), Options{})
+	if err != nil {
+		return nil, errors.Wrapf(err, "labels have %d columns, want one, or one-hot rows", t.columns)
+	}
+	return x, n.eachRow(func(i int, values []float64) error {
 		hot := slices.Index(values, 1)
 		if hot >= 0 {
 			values[hot] = 0
@@ -140,9 +196,8 @@ func (t *Table) oneHotClasses() ([]string, error) {
 		if hot < 0 || slices.ContainsFunc(values, func(v float64) bool { return v != 0 }) {
 			return errors.Errorf("%s: has %d columns that are not one-hot, want one label a row", t.rowPlace(i), t.columns)
 		}
-		if classes[i] = strconv.Itoa(hot); t.names != nil {
-			classes[i] = t.names[hot]
-		}
+		x.rows[i] = int32(hot)
+		x.counts[hot]++
 		return nil
 	})
 }

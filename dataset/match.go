@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"github.com/pkg/errors"
+
+	"github.com/deepbelief/deepbelief/dataset/input"
 )
 
 func (s *Schema) matchesByName(t *Table) bool { return t.names != nil && s.Columns[0].Name != "" }
@@ -43,11 +45,14 @@ func (s *Schema) match(t *Table, label int, o Options) ([]int, error) {
 	if s.matchesByName(t) {
 		return s.matchByName(t, label, o)
 	}
-	if s.hasCategoryAmong(t.names) {
-		return nil, errors.Errorf("%s: its first row is ambiguous, a header or data; put a header of other words above it", t.source)
+	if t.given.Header == "" && s.hasCategoryAmong(t.names) {
+		return nil, errors.Errorf("%s: its first row is ambiguous, a header or data; say which with --header yes or --header no", t.source)
 	}
-	present := t.columnsExcept(label)
-	switch want := len(s.Columns) + len(s.Omitted); len(present) {
+	present, want := t.columnsExcept(label), len(s.Columns)+len(s.Omitted)
+	if kept := o.keptColumns(t); len(kept) > 0 && len(present) == len(s.Columns)+len(kept) && len(present) != want {
+		return slices.DeleteFunc(present, func(j int) bool { return slices.Contains(kept, j) }), nil
+	}
+	switch len(present) {
 	case want:
 		if positions := s.positions(label); positions[len(positions)-1] < t.columns {
 			return positions, nil
@@ -67,15 +72,25 @@ func (s *Schema) match(t *Table, label int, o Options) ([]int, error) {
 	return nil, errors.Errorf("%s: has %d data columns, want %d", t.source, len(present), len(s.Columns)+len(s.Omitted))
 }
 
+func (o Options) keptColumns(t *Table) (columns []int) {
+	for _, name := range o.Kept {
+		j, err := t.find(t.finder(), name, "column")
+		if err == nil && !slices.Contains(columns, j) {
+			columns = append(columns, j)
+		}
+	}
+	return columns
+}
+
 // hasCategoryAmong catches a few rows of text with no header, whose first row the reader took for one.
 func (s *Schema) hasCategoryAmong(names []string) bool {
 	categories := map[string]bool{}
 	for _, c := range s.Columns {
 		for _, category := range c.Categories {
-			categories[categoryKey(category)] = true
+			categories[fold(category)] = true
 		}
 	}
-	return slices.ContainsFunc(names, func(name string) bool { return categories[categoryKey(name)] })
+	return slices.ContainsFunc(names, func(name string) bool { return categories[fold(name)] })
 }
 
 func (s *Schema) matchByName(t *Table, label int, o Options) ([]int, error) {
@@ -84,13 +99,16 @@ func (s *Schema) matchByName(t *Table, label int, o Options) ([]int, error) {
 		j := find(c.Name)
 		if j < 0 || used[j] {
 			if j = -1; !slices.Contains(o.Asked, k) {
-				return nil, errors.Errorf("%s: has no data column %.40q, which the model needs; it has %s", t.source, c.Name, shortList(t.names))
+				return nil, errors.Errorf("%s: has no data column %.40q, which the model needs; it has %s", t.source, c.Name, input.ShortList(t.names))
 			}
 		}
 		matched[k], used[j] = j, true
 	}
 	for _, omitted := range s.Omitted {
 		used[find(omitted.Name)] = true
+	}
+	for _, j := range o.keptColumns(t) {
+		used[j] = true
 	}
 	var extra []string
 	for j, name := range t.names {
@@ -99,7 +117,7 @@ func (s *Schema) matchByName(t *Table, label int, o Options) ([]int, error) {
 		}
 	}
 	if extra != nil {
-		o.notice("%s: the model does not use %s", t.source, shortList(extra))
+		o.notice("%s: the model does not use %s", t.source, input.ShortList(extra))
 	}
 	return matched, nil
 }

@@ -26,8 +26,16 @@ type Options struct {
 	Asked []int
 	// Completing lets NaN in an array mark a blank, as it does in CSV, and takes an unknown class as a blank.
 	Completing bool
-	// Notice, if set, is told of anything in a later file that is passed over.
+	// Kept names columns of a later file that the caller carries to its output, so that they are no surprise.
+	Kept []string
+	// Notice, if set, is told of anything that is passed over or merged.
 	Notice func(string)
+	// Dialect overrules what a file suggests. Only [Load] uses it.
+	Dialect Dialect
+	// Verbatim has [Schema.WriteFilled] leave alone even text that a spreadsheet would run.
+	Verbatim bool
+	// Draw, unless 0, has [Schema.WriteFilled] write it in a first column "draw", with the header only if it is 1.
+	Draw int
 	// LabelKind declares the labels Categorical, or Gaussian for a quantity. Otherwise their values decide.
 	LabelKind Kind
 }

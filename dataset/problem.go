@@ -1,12 +1,10 @@
 package dataset
 
 import (
-	"bufio"
-	"io"
-	"os"
-
 	"github.com/pkg/errors"
 
+	"github.com/deepbelief/deepbelief/dataset/array"
+	"github.com/deepbelief/deepbelief/dataset/input"
 	"github.com/deepbelief/deepbelief/dataset/problems"
 )
 
@@ -29,34 +27,22 @@ const (
 // ReadProblem reads a problem from text or from a square .npy matrix, gzipped or not. The path "-" is standard input.
 // With the format problems.Declared, the file must say what it holds.
 func ReadProblem(path string, format problems.Format) (*Problem, error) {
-	return readFileOrInput(path, func(r io.Reader) (*Problem, error) {
-		in := bufio.NewReader(r)
-		if !startsWith(in, npyMagic) {
-			return problems.Parse(in, format)
+	return input.Parse(path, func(f *input.File) (*Problem, error) {
+		if !array.Matches(f) {
+			return problems.Parse(f, format)
 		}
-		matrix, err := readNPY(in)
+		matrix, err := array.Read(f)
 		if err != nil {
 			return nil, err
 		}
-		if len(matrix.shape) != 2 || matrix.shape[0] != matrix.shape[1] {
-			return nil, errors.Errorf("has shape %v, want a square matrix", matrix.shape)
+		if len(matrix.Shape) != 2 || matrix.Shape[0] != matrix.Shape[1] {
+			return nil, errors.Errorf("has shape %v, want a square matrix", matrix.Shape)
 		}
-		return problems.FromMatrix(matrix.shape[0], matrix.row, format)
+		return problems.FromMatrix(matrix.Shape[0], matrix.Row, format)
 	})
 }
 
 // ReadState reads a state of a problem from a file that [problems.Problem.ParseState] knows.
 func ReadState(path string, p *Problem) ([]float32, error) {
-	return readFileOrInput(path, p.ParseState)
-}
-
-func readFileOrInput[T any](path string, parse func(io.Reader) (T, error)) (result T, err error) {
-	if path != "-" {
-		return readFile(path, parse)
-	}
-	in, err := decompress(os.Stdin)
-	if err == nil {
-		result, err = parse(in)
-	}
-	return result, errors.Wrap(err, "standard input")
+	return input.Parse(path, func(f *input.File) ([]float32, error) { return p.ParseState(f) })
 }

@@ -1,146 +1,228 @@
 package dataset
 
 import (
-	"bufio"
-	"bytes"
-	"compress/gzip"
 	"io"
-	"io/fs"
-	"os"
+	"math"
+	"slices"
 	"strings"
 
 	"github.com/pkg/errors"
+
+	"github.com/deepbelief/deepbelief/dataset/array"
+	"github.com/deepbelief/deepbelief/dataset/input"
+	"github.com/deepbelief/deepbelief/dataset/records"
 )
 
-const (
-	gzipMagic = "\x1f\x8b"
-	zipMagic  = "PK\x03\x04"
-	idxMagic  = "\x00\x00"
-	npyMagic  = "\x93NUMPY"
-)
+// Dialect is how a file writes its table: its separator, header, decimal mark, blanks and encoding.
+type Dialect = records.Dialect
 
-// Read reads an IDX, .npy, .npz or CSV file, gzipped or not. The content tells the format.
-// One of several arrays in an archive is addressed as "file.npz:name".
-func Read(path string) (*Table, error) { return readPath(path, false) }
-
-// ReadAsTyped is [Read], but keeps a CSV file's text as well, for [Schema.WriteCompleted].
-func ReadAsTyped(path string) (*Table, error) { return readPath(path, true) }
-
-func readPath(path string, keepTyped bool) (*Table, error) {
-	file, member := path, ""
-	if _, err := os.Stat(path); err != nil {
-		if i := strings.LastIndexByte(path, ':'); i > 0 {
-			if _, err := os.Stat(path[:i]); err == nil {
-				file, member = path[:i], path[i+1:]
-			}
-		}
-	}
-	f, err := open(file)
-	if err != nil {
-		return nil, errors.Wrap(err, path)
-	}
-	defer f.Close()
-	return read(f, path, member, keepTyped)
+// Reading says how to read a table. The zero value decides everything from the file.
+type Reading struct {
+	// Dialect overrules what the file suggests, in the fields that are set.
+	Dialect Dialect
+	// Schema, for a file that a trained model is asked about, settles doubts as its training file did.
+	Schema *Schema
+	// AsTyped keeps the text of each row as well, so that [Schema.WriteFilled] changes nothing but the blanks.
+	AsTyped bool
+	// SkipEmptyRows leaves out rows whose cells are all empty, from which there is nothing to learn.
+	SkipEmptyRows bool
 }
+
+// Read reads a table of any format, gzipped or not. The content tells the format. The path "-" is standard input,
+// and an archive's array or a workbook's sheet is addressed as "file.npz:name".
+func Read(path string) (*Table, error) { return Reading{}.Read(path) }
 
 // ReadFrom is like [Read] for a stream. The name appears in messages; a name of the form
 // "file.npz:array" also chooses an array.
-func ReadFrom(r io.Reader, name string) (*Table, error) {
-	_, member, _ := strings.Cut(name, ".npz:")
-	return read(r, name, member, false)
-}
+func ReadFrom(r io.Reader, name string) (*Table, error) { return Reading{}.ReadStream(r, name) }
 
-// readFile parses a file, gzipped or not, and names it in any error.
-func readFile[T any](path string, parse func(io.Reader) (T, error)) (result T, err error) {
-	f, err := open(path)
-	if err != nil {
-		return result, errors.Wrap(err, path)
-	}
-	defer f.Close()
-	in, err := decompress(f)
-	if err == nil {
-		result, err = parse(in)
-	}
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		err = errors.Wrap(err, "is truncated")
-	}
-	return result, errors.Wrap(err, path)
-}
+// Read is the function [Read], with these settings.
+func (how Reading) Read(path string) (*Table, error) { return input.Parse(path, how.readAll) }
 
-func open(path string) (*os.File, error) {
-	info, err := os.Stat(path)
-	switch {
-	case err != nil:
-		return nil, withoutPath(err)
-	case info.IsDir():
-		return nil, errors.New("is a folder, want a file")
-	case info.Size() > MaxBytes:
-		return nil, errTooLarge()
-	}
-	f, err := os.Open(path)
-	return f, withoutPath(err)
-}
-
-// withoutPath keeps a message from naming the file twice.
-func withoutPath(err error) error {
-	var pathErr *fs.PathError
-	if errors.As(err, &pathErr) {
-		return pathErr.Err
-	}
-	return err
-}
-
-func read(r io.Reader, name, member string, keepTyped bool) (*Table, error) {
-	t, err := parse(r, member, keepTyped)
-	if errors.Is(err, io.ErrUnexpectedEOF) {
-		return nil, errors.Wrapf(err, "%s: is truncated", name)
-	}
-	if err != nil {
-		return nil, errors.Wrap(err, name)
-	}
-	t.source = name
-	return t, nil
-}
-
-func parse(r io.Reader, member string, keepTyped bool) (*Table, error) {
-	in, err := decompress(r)
+// ReadStream is the function [ReadFrom], with these settings.
+func (how Reading) ReadStream(r io.Reader, name string) (*Table, error) {
+	f, err := input.New(r, name)
 	if err != nil {
 		return nil, err
 	}
-	var a *array
-	switch {
-	case startsWith(in, zipMagic):
-		a, err = readMember(r, in, member)
-	case member != "":
-		err = errors.Errorf("is not an .npz archive, so it has no array %q", member)
-	case startsWith(in, npyMagic):
-		a, err = readNPY(in)
-	case startsWith(in, idxMagic):
-		a, err = readIDX(in)
-	default:
-		return readCSV(in, keepTyped)
+	_, f.Part, _ = strings.Cut(name, ".npz:")
+	t, err := how.readAll(f)
+	return t, f.Explain(err)
+}
+
+// ForLabels returns the settings for a file of labels beside a table that is read with these.
+func (how Reading) ForLabels() Reading {
+	labels := Reading{Dialect: how.Dialect}
+	labels.Dialect.Separator = ""
+	return labels
+}
+
+func (how Reading) readAll(f *input.File) (*Table, error) {
+	r, err := how.open(f)
+	if err != nil {
+		return nil, err
+	}
+	defer r.closeFormat()
+	t, err := r.next(math.MaxInt)
+	if errors.Is(err, io.EOF) {
+		return nil, errors.New("has a header but no data rows; if that line is data, give --header no")
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &Table{rows: a.shape[0], columns: a.width, array: a}, nil
+	return t, t.checkTotals()
 }
 
-// decompress returns the content of r, capped at MaxBytes.
-func decompress(r io.Reader) (*bufio.Reader, error) {
-	const bufferBytes = 1 << 16
-	in := bufio.NewReaderSize(&cappedReader{r, MaxBytes}, bufferBytes)
-	if startsWith(in, gzipMagic) {
-		unzipped, err := gzip.NewReader(in)
+// Reader reads a table a block of rows at a time. The limits apply to each block, and not to the file.
+type Reader struct {
+	how  Reading
+	file *input.File
+	done int // rows
+
+	// One of these is set.
+	array   *array.Reader
+	records *records.Reader
+}
+
+// Open is like [Read], but reads only as far as the first rows.
+func Open(path string, how Reading) (*Reader, error) {
+	f, err := input.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	r, err := how.open(f)
+	if err != nil {
+		f.Close()
+		return nil, f.Explain(err)
+	}
+	return r, nil
+}
+
+func (how Reading) open(f *input.File) (r *Reader, err error) {
+	r = &Reader{how: how, file: f}
+	if array.Matches(f) {
+		r.array, err = array.Open(f)
+	} else {
+		r.records, err = records.Open(f, how.Dialect, how.Schema.known())
+	}
+	return r, err
+}
+
+// Rows returns the number of rows that the file claims to have, or 0 if its format does not say.
+func (r *Reader) Rows() int {
+	if r.array != nil {
+		return r.array.Shape[0]
+	}
+	return r.records.Rows
+}
+
+// Next returns a table of up to the given number of rows, or io.EOF after the last.
+func (r *Reader) Next(rows int) (*Table, error) {
+	r.file.Renew()
+	t, err := r.next(max(rows, 1))
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, r.file.Explain(err)
+	}
+	return t, err
+}
+
+// Close closes the file.
+func (r *Reader) Close() error {
+	r.closeFormat()
+	return r.file.Close()
+}
+
+func (r *Reader) closeFormat() {
+	if r.records != nil {
+		r.records.Close()
+	}
+}
+
+func (r *Reader) next(rows int) (*Table, error) {
+	t := &Table{source: r.file.Name, given: r.how.Dialect, firstRow: r.done}
+	if r.array != nil {
+		a, err := r.array.Next(rows)
 		if err != nil {
 			return nil, err
 		}
-		in = bufio.NewReaderSize(&cappedReader{unzipped, MaxBytes}, bufferBytes)
+		t.array, t.rows, t.columns = a, a.Shape[0], a.Width
+	} else if err := r.readSheet(t, rows); err != nil {
+		return nil, err
 	}
-	return in, nil
+	r.done += t.rows
+	return t, nil
 }
 
-func startsWith(in *bufio.Reader, magic string) bool {
-	head, _ := in.Peek(len(magic)) // a reader that failed fails again for the parser
-	return bytes.HasPrefix(head, []byte(magic))
+func (r *Reader) readSheet(t *Table, rows int) error {
+	source := r.records
+	if err := input.CheckSize(min(rows, source.Rows-r.done), source.Width); err != nil {
+		return err
+	}
+	s := newSheet(source.Layout, source.Mark)
+	shortBefore := source.Short
+	var record records.Record
+	for s.rows < rows {
+		err := source.Next(&record)
+		if errors.Is(err, io.EOF) && s.rows > 0 {
+			break
+		}
+		if err != nil {
+			return err
+		}
+		if r.how.SkipEmptyRows && isEmpty(&record) {
+			s.skipped++
+			continue
+		}
+		if err := s.add(&record); err != nil {
+			return err
+		}
+		if r.how.AsTyped && source.Format == "" {
+			s.typed = append(s.typed, record.Typed)
+		}
+	}
+	s.short = source.Short - shortBefore
+	t.setSheet(s)
+	// Later blocks keep to the mark that this one showed.
+	if mark, sure := t.decimalMark(Dialect{}); sure {
+		r.how.Dialect.Decimal, source.Mark = string(mark), mark
+	}
+	return nil
+}
+
+func isEmpty(r *records.Record) bool {
+	return !slices.ContainsFunc(r.Cells, func(text string) bool { return text != "" }) &&
+		!slices.ContainsFunc(r.Numbers, func(v float64) bool { return !math.IsNaN(v) })
+}
+
+// known is what the schema can tell the reader of a later file.
+func (s *Schema) known() records.Known {
+	if s == nil || len(s.Columns) == 0 {
+		return records.Known{}
+	}
+	known := records.Known{Dialect: s.Dialect, Width: len(s.Columns) + len(s.Omitted)}
+	names, values := map[string]bool{}, map[string]bool{}
+	learn := func(name string, words []string) {
+		names[strings.ToLower(name)] = true
+		for _, word := range words {
+			values[strings.ToLower(word)] = true
+		}
+	}
+	for _, c := range s.Columns {
+		learn(c.Name, c.Categories)
+	}
+	for _, omitted := range s.Omitted {
+		learn(omitted.Name, nil)
+	}
+	if s.Label != nil && s.Label.Position > 0 {
+		learn(s.Label.Name, s.Label.Classes)
+	}
+	known.IsValue = func(word string) bool { return values[strings.ToLower(word)] }
+	switch {
+	case s.Columns[0].Name != "":
+		known.Dialect.Header = records.Yes
+		known.IsName = func(word string) bool { return names[strings.ToLower(word)] }
+	case known.Dialect.Header == "":
+		known.Dialect.Header = records.No
+	}
+	return known
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -40,12 +41,18 @@ func fails(t *testing.T, err error, want string) {
 	}
 }
 
-func cells(t *Table) []float64 {
-	all := make([]float64, t.rows*t.columns)
-	for i := range t.rows {
-		t.row(i, all[i*t.columns:][:t.columns])
-	}
+// cells returns a table's numbers, row by row.
+func cells(t *Table) (all []float64) {
+	n := must(t.numbers(slices.Repeat([]*Column{{}}, t.columns), t.columnsExcept(-1), t.dialect(nil), Options{}))
+	must(0, n.eachRow(func(_ int, values []float64) error {
+		all = append(all, values...)
+		return nil
+	}))
 	return all
+}
+
+func asTyped(content string) *Table {
+	return must(Reading{AsTyped: true}.ReadStream(strings.NewReader(content), "f"))
 }
 
 func gzipped(content string) string {
@@ -62,7 +69,7 @@ func npy(dtype, fortran, shape string, data any) string {
 	if dtype[0] == '>' {
 		order = binary.BigEndian
 	}
-	return npyMagic + string([]byte{1, 0, byte(len(header)), 0}) + header + string(must(binary.Append(nil, order, data)))
+	return "\x93NUMPY" + string([]byte{1, 0, byte(len(header)), 0}) + header + string(must(binary.Append(nil, order, data)))
 }
 
 func idx(data []byte, shape ...uint32) string {
@@ -114,14 +121,13 @@ func TestBadFiles(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                                       "f: is empty",
 		"a,b\n":                                  "no data rows",
-		"a,b\n1,2\n\n3\n4,5\n":                   "line 4 has 1 cells, want 2",
+		"a,b\n1,2\n\n3,4,5\n4,5\n":               "line 4 has 3 cells, want 2",
 		"a,b\n1,inf\n2,3\n":                      `line 2, column 2 ("b"): "inf" is not a finite`,
 		"a,b\n1,2\n2,3\n3,4kg\n":                 `line 4, column 2 ("b"): "4kg" is not a plain number`,
-		"a,b\n1,$2\n2,$3\n":                      `"$3" is not a plain number`,
-		"1,x,3\n4,5,6\n":                         `"x" among numbers`,
-		"a,a\n1,2\n":                             "repeated name",
+		"a,b\n1,$2\n2,€3\n":                      `"€3" is not in the column's units`,
+		"1,x,3\n4,5,6\n":                         "--header",
 		"a;b\n1,234;2\n":                         "ambiguous",
-		"a;b\n1.234;2,5\n":                       "one decimal mark",
+		"a;b\n1.25;2,5\n":                        "one decimal mark",
 		"x\n1,5\n2,5\n":                          "ambiguous",
 		"0,1,2\n0.5,0.1,0.2\n":                   "ambiguous",
 		"a,b\n1,\"2\n":                           "never closed",
@@ -133,7 +139,7 @@ func TestBadFiles(t *testing.T) {
 		idx(nil, 1<<30, 1<<30, 1<<30):            "limit",
 		npy("<U3", "False", "1,", []byte{}):      "dtype",
 		npy("<f2", "False", "1,", uint16(32256)): "row 1, column 1: NaN",
-		zipMagic + "cut":                         "not a complete .npz",
+		"PK\x03\x04cut":                          "not a complete .npz",
 	} {
 		got, err := ReadFrom(strings.NewReader(content), "f")
 		if err == nil {
@@ -151,7 +157,7 @@ func TestLyingHeaderAllocatesLittle(t *testing.T) {
 	_, err := ReadFrom(strings.NewReader(idx([]byte{1}, 600000, 28, 28)), "f")
 	runtime.ReadMemStats(&after)
 	fails(t, err, "truncated")
-	if used := after.TotalAlloc - before.TotalAlloc; used > 4*chunkBytes {
+	if used := after.TotalAlloc - before.TotalAlloc; used > 4<<20 {
 		t.Errorf("allocated %d bytes", used)
 	}
 }

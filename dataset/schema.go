@@ -9,6 +9,8 @@ import (
 	"github.com/pkg/errors"
 
 	"github.com/deepbelief/deepbelief/dataset/cell"
+	"github.com/deepbelief/deepbelief/dataset/input"
+	"github.com/deepbelief/deepbelief/dataset/records"
 )
 
 // Kind says which type of unit a column becomes.
@@ -35,7 +37,8 @@ type Column struct {
 	Graded bool `json:"graded,omitempty"`
 	// Truths, for a binary column that held false and true, is how it spelled them.
 	Truths []string `json:"truths,omitempty"`
-	// Step is the power of ten that the training values were multiples of, or 0. Decoded values are rounded to it.
+	// Step is what the training values were multiples of, or 0: a power of ten, or a date's day, minute or second.
+	// Decoded values are rounded to it.
 	Step float64 `json:"step,omitempty"`
 	// Low and High, unless equal, are the range of the training values. Decoded values are kept within it.
 	Low  float64 `json:"low,omitempty"`
@@ -93,6 +96,8 @@ type Schema struct {
 	Sigma       float64 `json:"sigma,omitempty"`
 	ImageHeight int     `json:"image_height,omitempty"`
 	ImageWidth  int     `json:"image_width,omitempty"`
+	// Dialect is that of the training file. It settles doubts about later files.
+	Dialect Dialect `json:"dialect,omitzero"`
 }
 
 // Width returns the number of units in an encoded row, the label excluded.
@@ -112,7 +117,7 @@ func (s *Schema) Find(name string) (int, error) {
 	for k, c := range s.Columns {
 		names[k] = c.Name
 	}
-	if k := (&Table{names: names}).finder()(strings.TrimSpace(name)); k >= 0 && name != "" {
+	if k := records.Finder(names)(strings.TrimSpace(name)); k >= 0 && name != "" {
 		return k, nil
 	}
 	label := -1
@@ -127,7 +132,7 @@ func (s *Schema) Find(name string) (int, error) {
 	if names[0] == "" {
 		return -1, errors.Errorf("the model has no column %.40q; its columns have no names, so give a number from 1", name)
 	}
-	return -1, errors.Errorf("the model has no column %.40q; it has %s", name, shortList(names))
+	return -1, errors.Errorf("the model has no column %.40q; it has %s", name, input.ShortList(names))
 }
 
 // ColumnsBeforeLabel is the number of Columns that came before the label in the training file.
@@ -169,10 +174,16 @@ func (s *Schema) Validate() error {
 		if c.Truths != nil && (len(c.Truths) != 2 || c.Kind != Binary || c.Graded || c.Offset != 0 || c.scale() != 1) {
 			return errors.Errorf("schema column %d has words for false and true that do not fit it", i+1)
 		}
+		if c.Spelling.Decimals < 0 || c.Spelling.Decimals > cell.ManyDecimals {
+			return errors.Errorf("schema column %d has %d decimals", i+1, c.Spelling.Decimals)
+		}
 		if !finite(c.Offset) || !finite(c.Scale) || c.Scale < 0 || !(c.Step >= 0 && c.Step <= 1) {
 			return errors.Errorf("schema column %d has offset %g and scale %g, want finite numbers and a positive scale",
 				i+1, c.Offset, c.Scale)
 		}
+	}
+	if err := s.Dialect.Validate(); err != nil {
+		return errors.Wrap(err, "schema's dialect")
 	}
 	h, w, n := s.ImageHeight, s.ImageWidth, len(s.Columns)
 	if (h != 0 || w != 0) && (h < 1 || w < 1 || h > n || w > n || h*w != n || s.Width() != n) {

@@ -24,7 +24,8 @@ func TestStoredScalingAndMatching(t *testing.T) {
 	const file = "x,y,k,c\n10,1.0,0,7\n14,10,1,7\n10,2,0,7\n14,1,1,7\n"
 	stored := must(json.Marshal(must(Infer(table(file), Options{LabelColumn: "Y"}))))
 	equal(t, "JSON", string(stored), `{"columns":[{"name":"x","kind":"gaussian","offset":12,"scale":2,"step":1,"low":10,"high":14},{"name":"k","kind":"binary"},`+
-		`{"name":"c","kind":"gaussian","offset":7,"step":1,"low":7,"high":7}],"label":{"name":"y","position":2,"classes":["1","2","10"],"counts":[2,1,1]},"sigma":0.4}`)
+		`{"name":"c","kind":"gaussian","offset":7,"step":1,"low":7,"high":7}],"label":{"name":"y","position":2,"classes":["1","2","10"],"counts":[2,1,1]},"sigma":0.4,`+
+		`"dialect":{"separator":",","header":"yes","decimal":"."}}`)
 	s := new(Schema)
 	must(0, json.Unmarshal(stored, s))
 	equal(t, "labels", must(s.EncodeLabels(table(file), Options{})), []int{0, 2, 1, 0})
@@ -64,7 +65,7 @@ func TestImagesAgreeAcrossFormatsAndScales(t *testing.T) {
 	want[0], want[1], want[129] = 1, 0.2, 3.0/255
 	file := strings.Join(rows, "")
 	s := must(Infer(table(file), Options{}))
-	equal(t, "schema", must(Infer(table(idx(pixels, 3, 8, 8)), Options{})), s)
+	equal(t, "columns", must(Infer(table(idx(pixels, 3, 8, 8)), Options{})).Columns, s.Columns)
 	equal(t, "height", s.ImageHeight, 8)
 	equal(t, "CSV", encode(s, file), want)
 	equal(t, "IDX", encode(s, idx(pixels, 3, 8, 8)), want)

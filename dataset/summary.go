@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+
+	"github.com/deepbelief/deepbelief/dataset/input"
 )
 
 // Summary says how the columns and labels are read.
@@ -25,9 +27,6 @@ func (s *Schema) Summary() string {
 		parts = append(parts, fmt.Sprint(counts[how], " ", how))
 	}
 	summary := "columns: " + strings.Join(parts, ", ")
-	if s.Columns[0].Name == "" && s.ImageHeight == 0 {
-		summary += ", without a header"
-	}
 	if s.ImageHeight > 0 {
 		summary += fmt.Sprintf(", as %dx%d images", s.ImageHeight, s.ImageWidth)
 	}
@@ -43,30 +42,19 @@ func (s *Schema) Summary() string {
 	if s.Label.IsNumeric() {
 		summary += "\nlabels: a quantity, which only a fine-tuned regressor learns"
 	} else if s.Label != nil {
-		summary += fmt.Sprintf("\nclasses: %d (%s)", len(s.Label.Classes), shortList(s.Label.Classes))
+		summary += fmt.Sprintf("\nclasses: %d (%s)", len(s.Label.Classes), input.ShortList(s.Label.Classes))
 	}
 	return summary
 }
 
 func (c Column) describe() string {
-	switch c.Kind {
-	case Categorical:
-		return "categorical (" + shortList(c.Categories) + ")"
-	case Gaussian:
+	switch {
+	case c.IsDate():
+		return fmt.Sprintf("dates (%s to %s)", c.Format(c.Low), c.Format(c.High))
+	case c.Kind == Categorical:
+		return "categorical (" + input.ShortList(c.Categories) + ")"
+	case c.Kind == Gaussian:
 		return fmt.Sprintf("gaussian (mean %.4g, deviation %.4g)", c.Offset, c.Scale)
 	}
 	return string(c.Kind)
-}
-
-// shortList quotes the first few names for a one-line message.
-func shortList(names []string) string {
-	const shown = 10
-	var parts []string
-	for _, name := range names[:min(len(names), shown)] {
-		parts = append(parts, fmt.Sprintf("%.40q", name))
-	}
-	if len(names) > shown {
-		parts = append(parts, "...")
-	}
-	return strings.Join(parts, ", ")
 }

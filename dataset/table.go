@@ -2,25 +2,63 @@ package dataset
 
 import (
 	"fmt"
-	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/pkg/errors"
-	"golang.org/x/text/unicode/norm"
+
+	"github.com/deepbelief/deepbelief/dataset/array"
+	"github.com/deepbelief/deepbelief/dataset/cell"
+	"github.com/deepbelief/deepbelief/dataset/input"
+	"github.com/deepbelief/deepbelief/dataset/records"
 )
 
-// Table holds a file's cells, compactly and without interpreting them. It is safe for concurrent use.
+// Table holds a file's cells, compactly and as they were spelt. It is safe for concurrent use.
 type Table struct {
 	source        string
 	rows, columns int
+	firstRow      int      // of the file, if this is one block of it
 	names         []string // nil without a header
-	indexColumns  int      // leading columns of the file that were left out
+	indexColumns  int      // leading columns of the file that are not counted among the others
+	given         Dialect
 
 	// One of these is set.
-	array *array
+	array *array.Array
 	sheet *sheet
+}
+
+// NewTable makes a table of cells in memory, spelt as in a file with decimal points. "" is a blank, and names may be
+// nil. The source is what messages call the table.
+func NewTable(source string, names []string, rows [][]string) (*Table, error) {
+	if len(rows) == 0 || len(rows[0]) == 0 {
+		return nil, errors.Errorf("%s: has no cells", source)
+	}
+	width := len(rows[0])
+	if names != nil && len(names) != width {
+		return nil, errors.Errorf("%s: has %d names for %d columns", source, len(names), width)
+	}
+	s := newSheet(records.Layout{Format: "in memory", Header: names != nil, Names: slices.Clone(names), Width: width}, '.')
+	for i, row := range rows {
+		if len(row) != width {
+			return nil, errors.Errorf("%s: row %d has %d cells, want %d", source, i+1, len(row), width)
+		}
+		if err := s.add(&records.Record{Line: i + 1, Cells: row}); err != nil {
+			return nil, errors.Wrap(err, source)
+		}
+	}
+	t := &Table{source: source, given: Dialect{Decimal: "."}}
+	t.setSheet(s)
+	return t, nil
+}
+
+func (t *Table) setSheet(s *sheet) {
+	s.finish()
+	t.sheet, t.rows, t.columns, t.indexColumns = s, s.rows, s.Width-s.IndexColumns, s.IndexColumns
+	if s.Names != nil {
+		t.names = s.Names[s.IndexColumns:]
+	}
 }
 
 // Rows returns the number of data rows.
@@ -29,161 +67,119 @@ func (t *Table) Rows() int { return t.rows }
 // Columns returns the number of columns, including any that holds labels.
 func (t *Table) Columns() int { return t.columns }
 
-// IsText reports whether the table came from CSV, and not from an array.
+// IsText reports whether the table's cells may be text, as an array's may not.
 func (t *Table) IsText() bool { return t.sheet != nil }
 
 // Names returns the column names, or nil if the file has no header.
 func (t *Table) Names() []string { return slices.Clone(t.names) }
 
-// row fills dst with row i and returns the cells that are not numbers, whose place in dst holds 0.
-func (t *Table) row(i int, dst []float64) []word {
-	if t.array != nil {
-		t.array.row(i, dst)
-		return nil
+// Summary says in one line how the file was read. It is "" for an array, which leaves nothing to decide.
+// The schema, which may be nil, is the one that will encode the table.
+func (t *Table) Summary(s *Schema) string {
+	if t.sheet == nil {
+		return ""
 	}
-	return t.sheet.row(i, dst)
+	parts := []string{t.sheet.Summary()}
+	if names := map[string]string{".": "decimal points", ",": "decimal commas"}; t.dialect(s).Decimal != "" {
+		parts = append(parts, names[t.dialect(s).Decimal])
+	}
+	if t.sheet.short > 0 {
+		parts = append(parts, records.Counted(t.sheet.short, "short row")+" ended with blanks")
+	}
+	if t.sheet.skipped > 0 {
+		parts = append(parts, records.Counted(t.sheet.skipped, "empty row")+" skipped")
+	}
+	if t.sheet.Renamed != nil {
+		parts = append(parts, "blank or repeated names read as "+input.ShortList(t.sheet.Renamed))
+	}
+	return strings.Join(parts, ", ")
 }
 
-// eachRow visits the given columns of every row as numbers, in a slice that it reuses. A blank
-// cell is NaN, and so is a column of −1. An array may hold NaN only if blanks is set.
-func (t *Table) eachRow(columns []int, blanks bool, visit func(i int, values []float64) error) error {
-	used := make([]bool, t.columns+1)
-	for _, j := range columns {
-		used[j+1] = true
+// Cells returns a column's name and its cells as they were typed. The column is named as for a label, and may also
+// be an index, by its number or as "index".
+func (t *Table) Cells(column string) (name string, cells []string, err error) {
+	j, err := t.findKept(column)
+	if err != nil {
+		return "", nil, err
 	}
-	cells, values := make([]float64, t.columns+1), make([]float64, len(columns))
-	cells[0] = math.NaN()
+	cells = make([]string, t.rows)
+	for i := range cells {
+		cells[i] = t.text(i, j)
+	}
+	if t.names != nil {
+		name = t.sheet.Names[j+t.indexColumns]
+	}
+	if name == "" && j < 0 {
+		name = "index"
+	} else if name == "" {
+		name = fmt.Sprint("column_", j+t.indexColumns+1)
+	}
+	return name, cells, nil
+}
+
+// findKept is find, but gives a place below 0 for a column of the index.
+func (t *Table) findKept(name string) (int, error) {
+	j, err := t.find(t.finder(), name, "column")
+	for k := 0; err != nil && k < t.indexColumns; k++ {
+		if name == strconv.Itoa(k+1) || name == "index" || t.names != nil && strings.EqualFold(name, t.sheet.Names[k]) {
+			return k - t.indexColumns, nil
+		}
+	}
+	return j, err
+}
+
+func (t *Table) column(j int) *sheetColumn { return &t.sheet.columns[j+t.indexColumns] }
+
+func (t *Table) at(i, j int) (value float64, form uint8) {
+	if t.array != nil {
+		return t.array.At(i, j), cell.ManyDecimals
+	}
+	return t.sheet.at(i, j+t.indexColumns)
+}
+
+func (t *Table) text(i, j int) string {
+	value, form := t.at(i, j)
+	return t.spell(j, value, form)
+}
+
+func (t *Table) spell(j int, value float64, form uint8) string {
+	if t.array != nil {
+		return cell.FormatNumber(value)
+	}
+	return t.sheet.text(j+t.indexColumns, value, form)
+}
+
+// firstRowWith returns the first row whose cell in column j is spelt as text.
+func (t *Table) firstRowWith(j int, text string) int {
 	for i := range t.rows {
-		for _, w := range t.row(i, cells[1:]) {
-			if !used[w.column+1] {
-				continue
-			}
-			v, err := wordValue(w.text)
-			if err != nil {
-				return errors.Wrap(err, t.place(i, w.column))
-			}
-			cells[w.column+1] = v
-		}
-		for k, j := range columns {
-			v := cells[j+1]
-			if !(v >= -math.MaxFloat32 && v <= math.MaxFloat32) && (v == v || t.array != nil && j >= 0 && !blanks) {
-				return errors.Errorf("%s: %g is not a finite float32 number", t.place(i, j), v)
-			}
-			values[k] = v
-		}
-		if err := visit(i, values); err != nil {
-			return err
+		if t.text(i, j) == text {
+			return i
 		}
 	}
-	return nil
-}
-
-func wordValue(text string) (float64, error) {
-	switch v, ok := truth(text); {
-	case ok:
-		return v, nil
-	case isMissing(text):
-		return math.NaN(), nil
-	case isInfinite(text):
-		return 0, errors.Errorf("%q is not a finite number; correct it or leave it blank", text)
-	}
-	return 0, errors.Errorf("%.40q is not a plain number; correct it, or train with the column named in --categorical or --ignore", text)
-}
-
-// texts returns a column's cells as names, with "" for a blank. Numbers get one spelling.
-func (t *Table) texts(column int) ([]string, error) {
-	const largestExact = 1 << 53
-	texts, cells := make([]string, t.rows), make([]float64, t.columns)
-	for i := range texts {
-		v, text, isWord := t.cell(i, column, cells)
-		switch {
-		case isWord:
-			texts[i] = norm.NFC.String(unescaped(text))
-		case math.Abs(v) >= largestExact:
-			return nil, errors.Errorf("%s: %g is too large to keep exactly as a name", t.place(i, column), v)
-		default:
-			texts[i] = formatNumber(v)
-		}
-		if isMissing(texts[i]) {
-			texts[i] = ""
-		}
-		if strings.ContainsRune(texts[i], '\uFFFD') {
-			return nil, errors.Errorf("%s: %.40q is not UTF-8; save the file as UTF-8", t.place(i, column), texts[i])
-		}
-	}
-	return texts, nil
-}
-
-// truths returns how a column spells false and true, or nil if it begins with numbers.
-func (t *Table) truths(column int) (words []string) {
-	for i := 0; t.sheet != nil && i < t.rows; i++ {
-		_, text, isWord := t.cell(i, column, nil)
-		if !isWord {
-			break
-		}
-		if v, ok := truth(text); ok {
-			if words == nil {
-				words = []string{"false", "true"}
-			}
-			words[int(v)] = text
-		}
-	}
-	return words
-}
-
-// cell returns one cell as a number or as a word. An array needs scratch as wide as a row.
-func (t *Table) cell(i, j int, scratch []float64) (value float64, text string, isWord bool) {
-	if t.array != nil {
-		t.array.row(i, scratch)
-		return scratch[j], "", false
-	}
-	r := &t.sheet.rows[i]
-	if k, found := slices.BinarySearchFunc(r.words, j, func(w word, j int) int { return w.column - j }); found {
-		return 0, r.words[k].text, true
-	}
-	if r.floats != nil {
-		return r.floats[j], "", false
-	}
-	return float64(r.bytes[j]), "", false
+	return 0
 }
 
 func (t *Table) rowPlace(i int) string {
-	if t.sheet != nil {
-		return fmt.Sprintf("%s: line %d", t.source, t.sheet.rows[i].line)
+	switch {
+	case t.sheet == nil:
+		return fmt.Sprintf("%s: row %d", t.source, t.firstRow+i+1)
+	case t.sheet.Format != "":
+		return fmt.Sprintf("%s: row %d", t.source, t.sheet.line(i))
 	}
-	return fmt.Sprintf("%s: row %d", t.source, i+1)
+	return fmt.Sprintf("%s: line %d", t.source, t.sheet.line(i))
 }
 
-func (t *Table) place(i, j int) string {
-	place := fmt.Sprintf("%s, column %d", t.rowPlace(i), j+1+t.indexColumns)
+func (t *Table) place(i, j int) string { return t.rowPlace(i) + ", " + t.columnName(j) }
+
+func (t *Table) columnName(j int) string {
+	name := fmt.Sprint("column ", j+1+t.indexColumns)
 	if t.names != nil {
-		place += fmt.Sprintf(" (%.40q)", t.names[j])
+		name += fmt.Sprintf(" (%.40q)", t.names[j])
 	}
-	return place
+	return name
 }
 
-// finder returns a function that gives the column of a name, or -1. An exact match wins; a match in
-// another letter case counts if it is the only one.
-func (t *Table) finder() func(name string) int {
-	exact, folded := map[string]int{}, map[string]int{}
-	for j, name := range t.names {
-		exact[name] = j
-		key := strings.ToLower(name)
-		if _, taken := folded[key]; taken {
-			j = -1
-		}
-		folded[key] = j
-	}
-	return func(name string) int {
-		if j, ok := exact[name]; ok {
-			return j
-		}
-		if j, ok := folded[strings.ToLower(name)]; ok {
-			return j
-		}
-		return -1
-	}
-}
+func (t *Table) finder() func(name string) int { return records.Finder(t.names) }
 
 // labelColumn returns the column that the options choose for labels, or -1.
 func (t *Table) labelColumn(o Options) (int, error) {
@@ -198,12 +194,13 @@ func (t *Table) find(byName func(string) int, name, role string) (int, error) {
 	if j := byName(strings.TrimSpace(name)); j >= 0 {
 		return j, nil
 	}
-	if n, err := strconv.Atoi(name); err == nil && n > t.indexColumns && n <= t.indexColumns+t.columns {
+	n, err := strconv.Atoi(name)
+	if err == nil && n > t.indexColumns && n <= t.indexColumns+t.columns {
 		return n - 1 - t.indexColumns, nil
 	}
 	choices := fmt.Sprintf("a number from %d to %d", 1+t.indexColumns, t.columns+t.indexColumns)
 	if t.names != nil {
-		choices += " or one of " + shortList(t.names)
+		choices += " or one of " + input.ShortList(t.names)
 	}
 	return -1, errors.Errorf("%s: has no %s %q, want %s", t.source, role, name, choices)
 }
@@ -217,4 +214,22 @@ func (t *Table) columnsExcept(label int) []int {
 		}
 	}
 	return columns
+}
+
+var totalsWord = regexp.MustCompile(`(?i)^(grand )?(totals?|sum|average|mean):?$`)
+
+// checkTotals refuses a last row that sums up the others, and would be read as a case far from them all.
+func (t *Table) checkTotals() error {
+	if t.sheet == nil || t.rows < 3 {
+		return nil
+	}
+	last := t.rows - 1
+	for j, c := range t.sheet.columns {
+		value, form := t.sheet.at(last, j)
+		if form == formWord && c.counts[int(value)] == 1 && totalsWord.MatchString(c.words[int(value)]) {
+			return errors.Errorf("line %d: %q seems to mark a row of totals; remove the row, or rename the cell",
+				t.sheet.line(last), c.words[int(value)])
+		}
+	}
+	return nil
 }

@@ -46,7 +46,7 @@ func TestSpreadsheetHabits(t *testing.T) {
 	equal(t, "R", cells(table("\"x\",\"y\"\n\"1\",1.5,−2\n\"2\",3,4\n")), []float64{1.5, -2, 3, 4})
 	_, err := ReadFrom(strings.NewReader("k,n\na,1\nb,2\nTotal,3\n"), "f")
 	fails(t, err, "line 4")
-	for _, format := range []string{"x,%d.5 kg\n", "x,%d.5-\n", "x,%d.5\nx,-\nx,-\n"} {
+	for _, format := range []string{"x,%d.5 kg\n", "x,%d.5\nx,-\nx,-\n"} {
 		text := "k,n\n"
 		for i := range 30 {
 			text += fmt.Sprintf(format, i)
@@ -55,7 +55,7 @@ func TestSpreadsheetHabits(t *testing.T) {
 		fails(t, err, "not a plain number")
 	}
 
-	codes := must(read(strings.NewReader("x,zip\n1.5,02134\n2.5,\n"), "f", "", true))
+	codes := asTyped("x,zip\n1.5,02134\n2.5,\n")
 	s, out := must(Infer(codes, Options{Kinds: map[string]Kind{"zip": Categorical}})), new(strings.Builder)
 	must(s.WriteCompleted(out, codes, Options{}, must(s.Encode(table("1,2134\n1,2134\n"), Options{})), nil))
 	equal(t, "codes", out.String(), "x,zip\n1.5,02134\n2.5,02134\n")
@@ -64,43 +64,10 @@ func TestSpreadsheetHabits(t *testing.T) {
 func TestCompletedFileIsAsTyped(t *testing.T) {
 	s := must(Infer(table("n;kind;ok\n1,25;=a;TRUE\n-3,5;b;FALSE\n"), Options{}))
 	const typed = "Title\nn;kind;ok;note\n;\"b\";TRUE; 007 \n2,50;NA;;@x\n"
-	file := must(read(strings.NewReader(typed), "f", "", true))
+	file := asTyped(typed)
 	var out strings.Builder
 	filled := must(s.WriteCompleted(&out, file, Options{}, must(s.Encode(table("n,kind,ok\n-0.751,b,1\n9,=a,0.9\n"), Options{})), nil))
 	equal(t, "text", out.String(), "Title\nn;kind;ok;note\n-0,75;\"b\";TRUE; 007 \n2,50;'=a;TRUE;'@x\n")
-	equal(t, "filled", filled, 3)
+	equal(t, "filled", filled, Filled{Cells: 3, Escaped: 1})
 	equal(t, "read again", encode(s, out.String())[5:7], []float32{1, 0})
-}
-
-func TestRatingsAsPeopleSaveThem(t *testing.T) {
-	want := &Ratings{Users: []string{"007", "7"}, Items: []string{"A b", "c"}, Entries: []Rating{{0, 0, 4.5}, {1, 1, 2}, {0, 1, 1}}}
-	for _, text := range []string{
-		"007,A b,4.5\n7,c,2\n007,c,1\n", "007::A b::4.5::99\n7::c::2::99\n007::c::1::99", "u\ti\tr\r\n007\tA b\t4.5\r\n\r\n7\tc\t2\r\n007\tc\t1\r\n",
-		",0,1,2\n0,007,A b,4.5\n1,7,c,2\n2,007,c,1\n",
-		"\uFEFFMy ratings\nRating;When;MovieID;userId\n4,5;1;A b;007\n2;1;c;7\n1;1;\"c\";007\n",
-	} {
-		equal(t, text, must(parseRatings(strings.NewReader(text), false)), want)
-	}
-	equal(t, "pairs", len(must(parseRatings(strings.NewReader("user,item\n1,2\n"), true)).Entries), 1)
-	for text, message := range map[string]string{
-		"1,2,3\n1,3,good\n1,4,2": "line 2: the rating", "1,2\n": "want a user, an item and a rating",
-		"u,i,r\n1,2,4,5\n1,3,4\n": "line 2: has 4 cells", "u,i,r\n": "no ratings", "row,user,place,rating\n1,a,b,2": "which column holds the item",
-		"0,1,2\n5,6,1": "ambiguous", "ann,up,4 stars\nbob,up,2": "line 1: the rating", "1,,3\n": "line 1",
-	} {
-		_, err := parseRatings(strings.NewReader(text), false)
-		fails(t, err, message)
-	}
-}
-
-func TestDocuments(t *testing.T) {
-	vocabulary := []string{"cat", "dog", "émeu"}
-	want := &Documents{Vocabulary: vocabulary, Counts: [][]Count{{{0, 2}, {2, 1}}, {}, {{0, 1}, {1, 1}}}}
-	for _, text := range []string{"# counts\n1 3:1 1:2\n0\n\n-1 qid:4 2:1 1:1 # note\n", "The cat, a CAT and an Émeu.\r\n\r\nof the 42\r\ndog-cat"} {
-		equal(t, text, must(parseDocuments(strings.NewReader(text), vocabulary, 0)), want)
-	}
-	equal(t, "own vocabulary", must(parseDocuments(strings.NewReader("the dog and the cat\na cat 12\némeu"), nil, 2)).Vocabulary, vocabulary[:2])
-	for text, message := range map[string]string{"1 1:1\n1 0:2": "line 2", "1 4:1": "from 1 to 3", "1 1:0.5": "whole number", "zebra": "no words"} {
-		_, err := parseDocuments(strings.NewReader(text), vocabulary, 0)
-		fails(t, err, message)
-	}
 }

@@ -23,18 +23,31 @@ func (l *Label) ClassCount() int {
 // Value turns a regressor's output back into the label's own units.
 func (l *Label) Value(standardised float32) float64 { return float64(standardised)*l.Scale + l.Offset }
 
-// numbers returns the labels as numbers, with NaN for a blank, or the first row whose label is not one.
-func (found *rowLabels) numbers() (values []float64, bad int) {
-	for i, class := range found.classes {
-		v, _, ok := parseNumber([]byte(class))
-		if class == "" {
-			v = math.NaN()
-		} else if !ok || math.Abs(v) > math.MaxFloat32 {
-			return nil, i
+// numbers returns the labels as numbers, with NaN for a blank. It refuses a label that is not one.
+func (found *rowLabels) numbers() ([]float64, error) {
+	t, d := found.table, found.dialect
+	p := parser{dialect: d}
+	if t.sheet != nil && found.column >= 0 {
+		spelling, _ := t.spelling(found.column, d)
+		var err error
+		p, err = t.parser(found.column, spelling, d, Options{})
+		if err != nil {
+			return nil, err
 		}
-		values = append(values, v)
 	}
-	return values, -1
+	parsed := make([]float64, len(found.spellings))
+	for k, text := range found.spellings {
+		var err error
+		parsed[k], err = p.parse(text)
+		if found.counts[k] > 0 && (err != nil || math.Abs(parsed[k]) > math.MaxFloat32) {
+			return nil, errors.Errorf("%s: the target %.40q is not a number", found.place(k), text)
+		}
+	}
+	values := make([]float64, len(found.rows))
+	for i, spelling := range found.rows {
+		values[i] = parsed[spelling]
+	}
+	return values, nil
 }
 
 // looksMeasured tells quantities from numbered classes: they have many values, which are fractions or seldom repeat.
@@ -53,10 +66,6 @@ func (l *Label) standardise(values []float64) {
 	}
 }
 
-func (found *rowLabels) notANumber(i int) error {
-	return errors.Errorf("%s: the target %.40q is not a number", found.table.rowPlace(found.firstRow+i), found.classes[i])
-}
-
 // EncodeTargets returns a numeric label as a standardised column. It returns nil if the input
 // has no labels, or if the schema's are not numeric.
 func (s *Schema) EncodeTargets(t *Table, o Options) (*tensor.Dense, error) {
@@ -64,13 +73,13 @@ func (s *Schema) EncodeTargets(t *Table, o Options) (*tensor.Dense, error) {
 	if err != nil || !s.Label.IsNumeric() {
 		return nil, err
 	}
-	found, err := findLabels(t, column, o)
+	found, err := findLabels(t, column, o, s)
 	if err != nil || found == nil {
 		return nil, err
 	}
-	values, bad := found.numbers()
-	if bad >= 0 {
-		return nil, found.notANumber(bad)
+	values, err := found.numbers()
+	if err != nil {
+		return nil, err
 	}
 	targets := make([]float32, len(values))
 	for i, v := range values {

@@ -47,6 +47,7 @@ type Files struct {
 	Test        string `toml:"test"`
 	TestLabels  string `toml:"test_labels"`
 	LabelColumn string `toml:"label_column"`
+	workflow.Reading
 	workflow.Columns
 }
 
@@ -135,7 +136,7 @@ func (f Files) in(dir string) (train, test workflow.Data) {
 		}
 		return filepath.Join(dir, name)
 	}
-	train = workflow.Data{Path: path(f.Train), Labels: path(f.Labels), LabelColumn: f.LabelColumn}
-	test = workflow.Data{Path: path(f.Test), Labels: path(f.TestLabels), LabelColumn: f.LabelColumn}
+	train = workflow.Data{Path: path(f.Train), Labels: path(f.Labels), LabelColumn: f.LabelColumn, Reading: f.Reading}
+	test = workflow.Data{Path: path(f.Test), Labels: path(f.TestLabels), LabelColumn: f.LabelColumn, Reading: f.Reading}
 	return train, test
 }

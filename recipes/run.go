@@ -157,7 +157,7 @@ func (r *Recipe) Prepare(ctx context.Context, o Options) (*Job, error) {
 	if test.Path == "" {
 		return job, nil
 	}
-	test, err = test.InMemory(ctx)
+	test, err = test.For(job.training.Plan.Schema).InMemory(ctx)
 	if err != nil {
 		return nil, err
 	}

@@ -59,7 +59,7 @@ func (c Columns) Infer(ctx context.Context, data Data, labels dataset.Kind) (tra
 		return trainers.Data{}, nil, err
 	}
 	Inform(ctx, "%s: %d rows; %s", data.Path, table.Rows(), schema.Summary())
-	blanks := table.Blanks()
+	blanks := table.Blanks(schema)
 	if blanks > 0 {
 		Inform(ctx, "%d cells are blank; those in the model's columns will be inferred", blanks)
 	}

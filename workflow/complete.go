@@ -13,7 +13,9 @@ import (
 )
 
 // Completion says how to fill blanks.
-type Completion struct{}
+type Completion struct {
+	Verbatim bool `help:"Put no apostrophe before cells such as =A1 and @name, which a spreadsheet would run."`
+}
 
 // Completer is a model that can [Model.Complete].
 type Completer interface {
@@ -23,11 +25,12 @@ type Completer interface {
 // Complete gives the rows with each blank filled: a measurement with its mean given the rest of the row, and a
 // category with its likeliest value. When the table is saved, every other cell of a text file stays as it was typed.
 func (m *Model) Complete(ctx context.Context, data Data, c Completion) (*Table, error) {
+	data = data.For(m.Core.About().Schema)
 	return ask(m, "infer columns", func(completer Completer) (*Table, error) { return completer.Complete(ctx, data, c) })
 }
 
 // Complete implements Completer for a [models.Completer].
-func (e Encoded) Complete(ctx context.Context, data Data, _ Completion) (*Table, error) {
+func (e Encoded) Complete(ctx context.Context, data Data, c Completion) (*Table, error) {
 	completer, ok := e.Model.(models.Completer)
 	if !ok {
 		return nil, unable(e.Model, "infer columns")
@@ -49,15 +52,29 @@ func (e Encoded) Complete(ctx context.Context, data Data, _ Completion) (*Table,
 	if err != nil || data.rows != nil || !file.IsText() {
 		return t, err
 	}
-	return t, e.addVerbatim(t, file, options, rows, labels)
+	options.Verbatim = c.Verbatim
+	return t, e.addVerbatim(ctx, t, file, options, rows, labels)
 }
 
-func (e Encoded) addVerbatim(t *Table, file *dataset.Table, o dataset.Options, rows *tensor.Dense, labels []int) error {
+func (e Encoded) addVerbatim(ctx context.Context, t *Table, file *dataset.Table, o dataset.Options, rows *tensor.Dense, labels []int) error {
 	var text bytes.Buffer
 	filled, err := e.Schema.WriteCompleted(&text, file, o, rows, labels)
 	t.Verbatim = text.Bytes()
-	t.Summary.AddFact("filled", filled)
+	t.reportFilled(ctx, filled)
 	return err
+}
+
+// reportFilled says what became of a table's blanks, and of any other cell that was changed.
+func (t *Table) reportFilled(ctx context.Context, filled dataset.Filled) {
+	t.Summary.AddFact("filled", filled.Cells)
+	t.Summary.AddFact("left_blank", filled.Left)
+	if filled.Left > 0 {
+		Warn(ctx, "%d blanks are left, in columns that the model does not have", filled.Left)
+	}
+	if filled.Escaped > 0 {
+		Warn(ctx, "%d cells that a spreadsheet would run as formulas got a leading apostrophe; --verbatim leaves them as they are",
+			filled.Escaped)
+	}
 }
 
 // infer fills the blanks of rows, and of their labels if the model has classes and labels is not nil.

@@ -6,17 +6,30 @@ import (
 	"github.com/pkg/errors"
 
 	"github.com/deepbelief/deepbelief/dataset"
+	"github.com/deepbelief/deepbelief/dataset/documents"
+	"github.com/deepbelief/deepbelief/dataset/ratings"
 	"github.com/deepbelief/deepbelief/trainers"
 )
 
 // Data is rows to train on or to ask about. Make it with [File], [Rows] or [Tables]. Each kind of model reads
 // it in its own way, through one of the methods here, which are the only places that open a data file.
 type Data struct {
-	// Path is the file, or what messages call rows that are in memory.
+	// Path is the file, "-" for standard input, or what messages call rows that are in memory.
 	Path string
 	// Labels is a file with one label for each row. LabelColumn is instead the column that holds
 	// them: a name, or a number from 1. A model that was trained on a label column finds it by itself.
 	Labels, LabelColumn string
+	// Keep names columns whose cells [Model.Predict], [Model.Score] and [Model.Transform] carry to their answers.
+	Keep []string
+	Reading
+	Roles
+	Numbering
+	// TrainedFromZero says that a topic model's training file numbered its words from 0.
+	TrainedFromZero bool
+
+	schema   *dataset.Schema // of the model that is asked, to settle doubts
+	training bool            // so empty rows are left out
+	kept     *[]TextColumn   // receives the columns to keep
 
 	rows, labels *dataset.Table // if they are in memory
 	err          error          // of putting them there
@@ -36,30 +49,50 @@ func (d Data) WithLabel(column string) Data {
 	return d
 }
 
+// For returns the data as it is to be read for a model: its schema, unless nil, settles any doubt about the file.
+func (d Data) For(schema *dataset.Schema) Data {
+	d.schema = schema
+	return d
+}
+
 func (d Data) namesLabels() bool { return d.Labels != "" || d.LabelColumn != "" || d.labels != nil }
 
 // Table returns the cells, and the options that a schema needs to encode them.
 func (d Data) Table(ctx context.Context) (*dataset.Table, dataset.Options, error) {
-	return d.read(ctx, dataset.Read)
+	return d.read(ctx, false)
 }
 
 // TableAsTyped is Table, but keeps a text file's own spelling too, so that it can be written back.
 func (d Data) TableAsTyped(ctx context.Context) (*dataset.Table, dataset.Options, error) {
-	return d.read(ctx, dataset.ReadAsTyped)
+	return d.read(ctx, true)
 }
 
-func (d Data) read(ctx context.Context, read func(string) (*dataset.Table, error)) (*dataset.Table, dataset.Options, error) {
-	options := dataset.Options{LabelColumn: d.LabelColumn, Labels: d.labels}
+func (d Data) read(ctx context.Context, asTyped bool) (table *dataset.Table, options dataset.Options, err error) {
+	options = dataset.Options{LabelColumn: d.LabelColumn, Labels: d.labels, Kept: d.Keep}
 	options.Notice = func(text string) { Warn(ctx, "%s", text) }
-	table := d.rows
-	err := d.err
-	if err == nil && table == nil {
-		table, err = read(d.Path)
+	// Labels in a file of their own go with the rows by count.
+	skipEmpty := d.training && d.Labels == "" && d.labels == nil
+	how := dataset.Reading{Dialect: d.Dialect(), Schema: d.schema, AsTyped: asTyped, SkipEmptyRows: skipEmpty}
+	if d.err != nil {
+		return nil, options, d.err
 	}
-	if err == nil && options.Labels == nil && d.Labels != "" {
-		options.Labels, err = dataset.Read(d.Labels)
+	table = d.rows
+	if table == nil {
+		table, err = how.Read(d.Path)
+		if err != nil {
+			return nil, options, err
+		}
+		if table.IsText() {
+			Inform(ctx, "%s: %s", d.Path, table.Summary(d.schema))
+		}
 	}
-	return table, options, err
+	if options.Labels == nil && d.Labels != "" {
+		options.Labels, err = how.ForLabels().Read(d.Labels)
+		if err != nil {
+			return nil, options, err
+		}
+	}
+	return table, options, d.keep(table)
 }
 
 // InMemory reads a table now, so that later questions about it do not read it again.
@@ -70,24 +103,54 @@ func (d Data) InMemory(ctx context.Context) (Data, error) {
 }
 
 // Ratings reads rows of user, item and rating. With optional set, the ratings may be absent.
-func (d Data) Ratings(_ context.Context, optional bool) (*dataset.Ratings, error) {
+func (d Data) Ratings(ctx context.Context, optional bool) (*dataset.Ratings, error) {
 	if d.rows != nil {
 		return nil, errors.New("ratings are read from a file")
 	}
-	return dataset.ReadRatings(d.Path, optional)
+	set, err := ratings.Read(d.Path, ratings.Options{
+		User: d.UserColumn, Item: d.ItemColumn, Rating: d.RatingColumn, Optional: optional, Keep: d.Keep, Dialect: d.Dialect(),
+	})
+	if err != nil {
+		return nil, err
+	}
+	Inform(ctx, "%s: %s", d.Path, set.Summary)
+	if d.kept != nil {
+		*d.kept = nil
+		for _, column := range set.Kept {
+			*d.kept = append(*d.kept, TextColumn{Name: column.Name, Cells: column.Cells})
+		}
+	}
+	return set, nil
 }
 
 // Documents reads texts, or counts of words. With a nil vocabulary it makes one of up to that size.
-func (d Data) Documents(_ context.Context, vocabulary []string, size int) (*dataset.Documents, error) {
+func (d Data) Documents(ctx context.Context, vocabulary []string, size int) (*dataset.Documents, error) {
 	if d.rows != nil {
 		return nil, errors.New("documents are read from a file")
 	}
-	return dataset.ReadDocuments(d.Path, vocabulary, size)
+	set, err := documents.Read(d.Path, documents.Options{
+		Vocabulary: vocabulary, Size: size, FirstWord: d.FirstWord, TrainedFromZero: d.TrainedFromZero,
+		SkipEmptyLines: d.training, Encoding: d.Encoding,
+	})
+	if err != nil {
+		return nil, err
+	}
+	Inform(ctx, "%s: %s", d.Path, set.Summary)
+	if set.Assumed {
+		Warn(ctx, "%s: does not show whether its words count from 0, as scikit-learn's do, or from 1, which is assumed; %s",
+			d.Path, documents.FirstWordAdvice)
+	}
+	return set, nil
+}
+
+// Vocabulary reads a file with one word a line, in the data's encoding.
+func (d Data) Vocabulary(path string) ([]string, error) {
+	return documents.ReadVocabulary(path, d.Encoding)
 }
 
 // Encode returns the rows as a schema's units, with their labels or targets if they have any.
 func (d Data) Encode(ctx context.Context, schema *dataset.Schema) (trainers.Data, error) {
-	table, options, err := d.Table(ctx)
+	table, options, err := d.For(schema).Table(ctx)
 	if err != nil {
 		return trainers.Data{}, err
 	}

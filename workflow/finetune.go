@@ -65,7 +65,7 @@ func (e Encoded) Finetune(ctx context.Context, data Data, f Finetune) (*Plan, er
 	if err != nil {
 		return nil, err
 	}
-	table, options, err := data.Table(ctx)
+	table, options, err := data.For(e.Schema).Table(ctx)
 	if err != nil {
 		return nil, err
 	}

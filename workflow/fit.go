@@ -93,6 +93,7 @@ func Prepare(ctx context.Context, data Data, design Design, training Training) (
 	if err := job.checkOutput(data, design); err != nil {
 		return nil, err
 	}
+	data.training = true
 	plan, err := design.Plan(ctx, data)
 	if err != nil {
 		return nil, err

@@ -29,7 +29,9 @@ type Predictor interface {
 // Predict gives each row's label, or the columns that are asked for, from the rest of the row. What the data holds
 // for those is not read. A category comes with the probability of each of its values, in columns named p_VALUE.
 func (m *Model) Predict(ctx context.Context, data Data, p Prediction) (*Table, error) {
-	return ask(m, "predict", func(predictor Predictor) (*Table, error) { return predictor.Predict(ctx, data, p) })
+	return askRows(m, data, "predict", func(predictor Predictor, data Data) (*Table, error) {
+		return predictor.Predict(ctx, data, p)
+	})
 }
 
 // Predict implements Predictor: the label for a [models.Labeller], and other columns for a [models.Completer].
@@ -163,7 +165,7 @@ func (e Encoded) answerNames(k int, only bool) []string {
 func appendAnswer(values []float64, column dataset.Column, means []float32) []float64 {
 	if isMeasurement(column) {
 		column.Step = 0 // a mean is finer than the values that it is the mean of
-		return append(values, shortened(column.Value(means)))
+		return append(values, column.Round(column.Value(means)))
 	}
 	for _, probability := range means {
 		values = append(values, shortened(float64(probability)))

@@ -13,7 +13,7 @@ type Scorer interface {
 
 // Score gives each row's free energy, in the column free_energy. The higher it is, the stranger the row.
 func (m *Model) Score(ctx context.Context, data Data) (*Table, error) {
-	return ask(m, "score rows", func(s Scorer) (*Table, error) { return s.Score(ctx, data) })
+	return askRows(m, data, "score rows", func(s Scorer, data Data) (*Table, error) { return s.Score(ctx, data) })
 }
 
 // Score implements Scorer for a [models.Scorer].

@@ -169,7 +169,7 @@ func (s Stack) read(ctx context.Context, data Data) (trainers.Data, *dataset.Sch
 	if s.Below == nil {
 		return s.Columns.Infer(ctx, data, labels)
 	}
-	table, options, err := data.Table(ctx)
+	table, options, err := data.For(s.Below.Core.About().Schema).Table(ctx)
 	if err != nil {
 		return trainers.Data{}, nil, err
 	}

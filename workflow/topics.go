@@ -32,7 +32,7 @@ func (t Topics) Inputs() []string { return []string{t.Vocabulary} }
 func (t Topics) Plan(ctx context.Context, data Data) (*Plan, error) {
 	var vocabulary []string
 	if t.Vocabulary != "" {
-		words, err := dataset.ReadVocabulary(t.Vocabulary)
+		words, err := data.Vocabulary(t.Vocabulary)
 		if err != nil {
 			return nil, err
 		}

@@ -15,7 +15,9 @@ type Transformer interface {
 
 // Transform gives each row's features, in columns h1, h2 and so on: the means of the top hidden layer, or codes.
 func (m *Model) Transform(ctx context.Context, data Data) (*Table, error) {
-	return ask(m, "give features", func(t Transformer) (*Table, error) { return t.Transform(ctx, data) })
+	return askRows(m, data, "give features", func(t Transformer, data Data) (*Table, error) {
+		return t.Transform(ctx, data)
+	})
 }
 
 // Transform implements Transformer for a [models.Transformer].

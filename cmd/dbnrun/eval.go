@@ -8,6 +8,7 @@ import (
 type evalCommand struct {
 	modelArgument
 	labelledFlags
+	sparseFlags
 	Mistakes string `placeholder:"FILE.png" help:"Draw the images that the model gets wrong, each captioned truth>guess."`
 	workflow.Evaluation
 }
@@ -29,7 +30,7 @@ func (e evalCommand) Run(c *console) error {
 	if err != nil {
 		return err
 	}
-	data := e.data()
+	data := e.apply(e.data()).For(model.Core.About().Schema)
 	if e.Mistakes != "" {
 		data, err = data.InMemory(c.ctx) // a pipe cannot be read twice
 		if err != nil {

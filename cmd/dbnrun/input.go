@@ -7,10 +7,22 @@ import (
 
 // dataFlags name the data of any command that reads some.
 type dataFlags struct {
-	Data string `required:"" placeholder:"FILE" help:"${data=Rows: IDX, .npy, .npz or CSV, gzipped or not.}"`
+	Data             string `required:"" placeholder:"FILE" help:"${data=Rows: CSV, .xlsx, Parquet, .npy, .npz or IDX, gzipped or not; - is standard input.}"`
+	workflow.Reading `group:"Reading the data"`
 }
 
-func (f dataFlags) data() workflow.Data { return workflow.File(f.Data) }
+func (f dataFlags) data() workflow.Data { return workflow.Data{Path: f.Data, Reading: f.Reading} }
+
+// sparseFlags are for a command that may be given ratings or documents.
+type sparseFlags struct {
+	workflow.Roles     `group:"Reading the data"`
+	workflow.Numbering `group:"Reading the data"`
+}
+
+func (f sparseFlags) apply(data workflow.Data) workflow.Data {
+	data.Roles, data.Numbering = f.Roles, f.Numbering
+	return data
+}
 
 // labelledFlags name data that may have labels.
 type labelledFlags struct {

@@ -11,10 +11,11 @@ import (
 
 type inspectCommand struct {
 	modelArgument
-	Data    string `placeholder:"FILE" help:"Training rows, to diagnose the model against: idle units, mixing, and samples beside data."`
-	HeldOut string `placeholder:"FILE" help:"Rows that it was not trained on. With --data, they give the free-energy gap."`
-	Dot     string `placeholder:"FILE" help:"Write the model's expression graph, for Graphviz."`
-	Filters string `placeholder:"FILE.png" help:"Draw the first layer's weights, or a Boltzmann machine's."`
+	Data             string `placeholder:"FILE" help:"Training rows, to diagnose the model against: idle units, mixing, and samples beside data."`
+	HeldOut          string `placeholder:"FILE" help:"Rows that it was not trained on. With --data, they give the free-energy gap."`
+	Dot              string `placeholder:"FILE" help:"Write the model's expression graph, for Graphviz."`
+	Filters          string `placeholder:"FILE.png" help:"Draw the first layer's weights, or a Boltzmann machine's."`
+	workflow.Reading `group:"Reading the data"`
 }
 
 func (inspectCommand) Help() string {
@@ -40,7 +41,7 @@ func (i inspectCommand) Run(c *console) error {
 	}
 	summary := model.Describe()
 	if i.Data != "" {
-		diagnosis, err := model.Diagnose(c.ctx, workflow.File(i.Data), i.heldOut())
+		diagnosis, err := model.Diagnose(c.ctx, workflow.Data{Path: i.Data, Reading: i.Reading}, i.heldOut())
 		if err != nil {
 			return err
 		}
@@ -53,7 +54,7 @@ func (i inspectCommand) heldOut() *workflow.Data {
 	if i.HeldOut == "" {
 		return nil
 	}
-	return new(workflow.File(i.HeldOut))
+	return &workflow.Data{Path: i.HeldOut, Reading: i.Reading}
 }
 
 func (i inspectCommand) draw(model *workflow.Model) error {

@@ -10,7 +10,8 @@ import (
 )
 
 type trainRatingsCommand struct {
-	dataFlags `set:"data=Rows of user, item and rating, separated by commas, semicolons, tabs or ::."`
+	dataFlags      `set:"data=Rows of user, item and rating, separated by commas, semicolons, tabs or ::."`
+	workflow.Roles `group:"Reading the data"`
 	workflow.Ratings
 	trainFlags
 }
@@ -23,7 +24,11 @@ Example:
 	dbnrun train ratings --data ratings.csv --out ratings.safetensors`
 }
 
-func (t trainRatingsCommand) Run(c *console) error { return t.train(c, t.data(), t.Ratings) }
+func (t trainRatingsCommand) Run(c *console) error {
+	data := t.data()
+	data.Roles = t.Roles
+	return t.train(c, data, t.Ratings)
+}
 
 type recommendCommand struct {
 	modelArgument

@@ -1,6 +1,13 @@
 package main
 
-import "github.com/deepbelief/deepbelief/workflow"
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/pkg/errors"
+
+	"github.com/deepbelief/deepbelief/workflow"
+)
 
 // rowsFlags are common to the commands that answer once for each row.
 type rowsFlags struct {
@@ -8,6 +15,23 @@ type rowsFlags struct {
 	dataFlags
 	LabelColumn string `placeholder:"NAME" help:"The column that holds the labels: a name, or a number from 1. A model remembers its own."`
 	Out         string `placeholder:"FILE" help:"A .csv or .npy file (default: CSV on standard output)."`
+}
+
+// keepFlags are for the commands whose answers do not repeat their rows.
+type keepFlags struct {
+	rowsFlags
+	sparseFlags
+	Keep []string `placeholder:"COLUMN" help:"Columns, such as an identifier, to carry to the output."`
+}
+
+func (f keepFlags) answer(c *console, ask func(*workflow.Model, workflow.Data) (*workflow.Table, error)) error {
+	if len(f.Keep) > 0 && strings.EqualFold(filepath.Ext(f.Out), ".npy") {
+		return errors.New("--keep needs CSV or JSON output, since a .npy file holds only numbers")
+	}
+	return f.rowsFlags.answer(c, func(model *workflow.Model, data workflow.Data) (*workflow.Table, error) {
+		data.Keep = f.Keep
+		return ask(model, f.apply(data))
+	})
 }
 
 // answer checks the output, loads the model, and writes the table that ask makes with it.
@@ -27,7 +51,7 @@ func (f rowsFlags) answer(c *console, ask func(*workflow.Model, workflow.Data) (
 }
 
 type predictCommand struct {
-	rowsFlags
+	keepFlags
 	workflow.Prediction
 }
 
@@ -67,7 +91,7 @@ func (f completeCommand) Run(c *console) error {
 	})
 }
 
-type transformCommand struct{ rowsFlags }
+type transformCommand struct{ keepFlags }
 
 func (transformCommand) Help() string {
 	return `Features are the means of the top hidden layer, an autoencoder's codes, or a topic model's codes.
@@ -83,7 +107,7 @@ func (t transformCommand) Run(c *console) error {
 	})
 }
 
-type scoreCommand struct{ rowsFlags }
+type scoreCommand struct{ keepFlags }
 
 func (scoreCommand) Help() string {
 	return `A row's blanks are first filled with their means.

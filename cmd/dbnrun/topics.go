@@ -3,7 +3,8 @@ package main
 import "github.com/deepbelief/deepbelief/workflow"
 
 type trainTopicsCommand struct {
-	dataFlags `set:"data=SVMlight counts, or plain text with one document a line."`
+	dataFlags          `set:"data=SVMlight counts, or plain text with one document a line."`
+	workflow.Numbering `group:"Reading the data"`
 	workflow.Topics
 	trainFlags
 }
@@ -15,4 +16,8 @@ func (trainTopicsCommand) Help() string {
 	dbnrun train topics --data train.svm --vocabulary words.txt --hidden 50 --out topics.safetensors`
 }
 
-func (t trainTopicsCommand) Run(c *console) error { return t.train(c, t.data(), t.Topics) }
+func (t trainTopicsCommand) Run(c *console) error {
+	data := t.data()
+	data.Numbering = t.Numbering
+	return t.train(c, data, t.Topics)
+}

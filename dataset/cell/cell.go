@@ -56,6 +56,9 @@ func IsWord(text string) bool {
 
 // IsFormula reports whether a spreadsheet would run text. A number is not run, and nor is a sign by itself.
 func IsFormula(text string) bool {
+	if text == "" || text[0] >= '0' && text[0] != '=' && text[0] != '@' {
+		return false
+	}
 	trimmed := strings.TrimLeft(text, " \n")
 	if trimmed == "" || trimmed == "+" || trimmed == "-" {
 		return false

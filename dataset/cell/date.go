@@ -173,3 +173,8 @@ func DateOrder(layout string) (dayFirst, matters bool) {
 	moment, err := time.Parse(byDay, sample)
 	return err == nil && moment.Day() == 3, true
 }
+
+// FormatMoment spells a moment in UTC as ISO 8601 does, without the time of day at midnight.
+func FormatMoment(moment time.Time) string {
+	return strings.TrimSuffix(moment.UTC().Format("2006-01-02 15:04:05.999999999"), " 00:00:00")
+}

@@ -230,3 +230,10 @@ func FormatNumber(v float64) string {
 	}
 	return strconv.FormatFloat(v, 'f', -1, 64)
 }
+
+// Widen returns the float64 that a float32 is written as, so that its 0.1 is a text file's 0.1.
+func Widen(v float32) float64 {
+	var digits [24]byte
+	wide, _ := strconv.ParseFloat(string(strconv.AppendFloat(digits[:0], float64(v), 'g', -1, 32)), 64) // just written
+	return wide
+}
