@@ -50,9 +50,8 @@ def features(x: Array) -> Array:
 def main() -> None:
     row = (random.random(784) < 0.19).astype(np.float32)
     for question in (classify, features):
-        calls = 100
-        seconds = np.array(timeit.repeat(partial(question, row), number=calls, repeat=15)) / calls
-        print(f"{question.__name__}: median {np.median(seconds) * 1e6:.0f} µs, best {seconds.min() * 1e6:.0f} µs")
+        seconds = np.array(timeit.repeat(partial(question, row), number=1, repeat=1500))
+        print(f"{question.__name__}: median {np.median(seconds) * 1e6:.0f} µs, mean {seconds.mean() * 1e6:.0f} µs")
 
 
 if __name__ == "__main__":
