@@ -186,7 +186,9 @@ func (j *Job) Run(ctx context.Context) (*workflow.Model, workflow.Summary, error
 }
 
 // measure evaluates a model on the test set, if there is one, and logs the figures.
-func (j *Job) measure(ctx context.Context, stage string, model *workflow.Model, how workflow.Evaluation) (workflow.Summary, error) {
+func (j *Job) measure(
+	ctx context.Context, stage string, model *workflow.Model, how workflow.Evaluation,
+) (workflow.Summary, error) {
 	if j.test == nil {
 		return workflow.Summary{}, nil
 	}

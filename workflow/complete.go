@@ -3,6 +3,8 @@ package workflow
 import (
 	"bytes"
 	"context"
+	"math"
+	"slices"
 
 	"github.com/pkg/errors"
 	"gorgonia.org/tensor"
@@ -49,11 +51,38 @@ func (e Encoded) Complete(ctx context.Context, data Data, c Completion) (*Table,
 		return nil, errors.Wrap(err, data.Path)
 	}
 	t, err := e.decoded("completed", rows, labels)
-	if err != nil || data.rows != nil || !file.IsText() {
-		return t, err
+	if err != nil {
+		return nil, err
+	}
+	if err := e.restoreMeasurements(t, file, options); err != nil {
+		return nil, err
+	}
+	if data.rows != nil || !file.IsText() {
+		return t, nil
 	}
 	options.Verbatim = c.Verbatim
 	return t, e.addVerbatim(ctx, t, file, options, rows, labels)
+}
+
+// restoreMeasurements puts back the known cells, which decoding has rounded and kept within the training range.
+func (e Encoded) restoreMeasurements(t *Table, file *dataset.Table, o dataset.Options) error {
+	if !slices.ContainsFunc(e.Schema.Columns, func(c dataset.Column) bool { return c.Kind == dataset.Gaussian }) {
+		return nil
+	}
+	o.Notice = nil // encoding has given them
+	given, err := e.Schema.Values(file, o)
+	if err != nil {
+		return err
+	}
+	values := t.Values.Float64s()
+	for k, column := range given {
+		for r, value := range column {
+			if e.Schema.Columns[k].Kind == dataset.Gaussian && !math.IsNaN(value) {
+				values[r*len(given)+k] = value
+			}
+		}
+	}
+	return nil
 }
 
 func (e Encoded) addVerbatim(ctx context.Context, t *Table, file *dataset.Table, o dataset.Options, rows *tensor.Dense, labels []int) error {

@@ -49,12 +49,14 @@ func (m *Model) answer(t *Table) (Answer, error) {
 		return Answer{}, errors.New("the model predicts several columns; name one")
 	}
 	a := Answer{Class: t.Texts[likeliest].Cells[0], Probabilities: make(map[string]float64, len(t.Names))}
-	schema := m.Schema()
-	column, err := schema.Find(t.Texts[likeliest].Name)
-	if err == nil && len(t.Names) == 1 && schema.Columns[column].Kind == dataset.Binary {
+	columns := m.Schema().Columns
+	binary := slices.IndexFunc(columns, func(c dataset.Column) bool {
+		return c.Kind == dataset.Binary && c.Name == t.Texts[likeliest].Name
+	})
+	if binary >= 0 && len(t.Names) == 1 {
 		// The table has only the probability of the higher value.
-		a.Probabilities[likeliestValue(schema.Columns[column], []float32{0})] = 1 - t.number(0, 0)
-		a.Probabilities[likeliestValue(schema.Columns[column], []float32{1})] = t.number(0, 0)
+		a.Probabilities[likeliestValue(columns[binary], []float32{0})] = 1 - t.number(0, 0)
+		a.Probabilities[likeliestValue(columns[binary], []float32{1})] = t.number(0, 0)
 		return a, nil
 	}
 	for c, name := range t.Names {

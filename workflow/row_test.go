@@ -65,6 +65,15 @@ func TestFillTouchesOnlyBlanks(t *testing.T) {
 	}
 }
 
+func TestCompletedTableKeepsItsKnownCells(t *testing.T) {
+	model := fit(t, workflow.Rows(parcels(40)), workflow.Stack{Layers: []workflow.Layer{{Hidden: 2, CD: smallRBM(1).CD}}})
+	beyondTraining := workflow.Rows(parcel{Grams: new(98765.4321), Items: 1})
+	row := oracle.Must(model.Complete(t.Context(), beyondTraining, workflow.Completion{})).Row(0)
+	if row["grams"] != 98765.4321 || row["items"] != 1.0 {
+		t.Errorf("the row became %v", row)
+	}
+}
+
 func TestSamplesAreScannedIntoStructs(t *testing.T) {
 	model := fit(t, workflow.Rows(parcels(40)), smallRBM(300))
 	table := oracle.Must(model.Sample(t.Context(), workflow.Sampling{Count: new(5), Steps: new(20)}))
@@ -90,12 +99,32 @@ func TestBadRowsAreRefused(t *testing.T) {
 		"row 2 is a":             []any{parcel{}, workflow.Row{}},
 		`row 1, column "items"`:  workflow.Row{"items": []int{2}},
 		"only through a pointer": parcel{Items: 2},
+		"nil map":                workflow.Row(nil),
 		"row 1 is not":           nil,
 	} {
 		oracle.Fails(t, model.Fill(t.Context(), rows), message)
 	}
 	_, err := workflow.Fit(t.Context(), workflow.Rows(3), workflow.RBM{}, workflow.Training{})
 	oracle.Fails(t, err, "not a struct")
+}
+
+func TestRowsInMemoryAreNeverGuessedAt(t *testing.T) {
+	// In a file these could be a header of numbers, other separators, a decimal comma and an empty line.
+	var rows []workflow.Row
+	for i := range 12 {
+		rows = append(rows, workflow.Row{"2020": 1.234 + float64(i%2), "2021": []string{"a;b", "1,5 x"}[i%2]})
+	}
+	rows = append(rows, workflow.Row{})
+	model := fit(t, workflow.Rows(rows), smallRBM(1))
+	columns := model.Schema().Columns
+	if len(columns) != 2 || columns[0].Name != "2020" || len(columns[1].Categories) != 2 {
+		t.Fatalf("the rows are read as %s", model.Schema().Summary())
+	}
+	oracle.OK(t, model.Fill(t.Context(), rows))
+	oracle.Close(t, "a filled number", rows[12]["2020"].(float64), 1.734, 0.5001)
+	if word := rows[12]["2021"]; word != "a;b" && word != "1,5 x" {
+		t.Errorf("a filled word is %v", word)
+	}
 }
 
 func BenchmarkOneRow(b *testing.B) {

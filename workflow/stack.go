@@ -210,7 +210,9 @@ func (s Stack) planFor(data trainers.Data, schema *dataset.Schema) (*Plan, error
 }
 
 // trainStack runs every stage but fine-tuning. After an error it returns the net so far too.
-func (s Stack) trainStack(ctx context.Context, t *trainers.Trainer, data trainers.Data, schema *dataset.Schema) (*models.DBN, error) {
+func (s Stack) trainStack(
+	ctx context.Context, t *trainers.Trainer, data trainers.Data, schema *dataset.Schema,
+) (*models.DBN, error) {
 	greedy := s.greedy(schema, data.Rows.Shape()[0])
 	dbn := greedy.Below
 	var err error
@@ -237,7 +239,9 @@ func (s Stack) trainStack(ctx context.Context, t *trainers.Trainer, data trainer
 	return dbn, nil
 }
 
-func (s Stack) finetune(ctx context.Context, t *trainers.Trainer, dbn *models.DBN, data trainers.Data, schema *dataset.Schema) (models.Model, error) {
+func (s Stack) finetune(
+	ctx context.Context, t *trainers.Trainer, dbn *models.DBN, data trainers.Data, schema *dataset.Schema,
+) (models.Model, error) {
 	net, err := newNetwork(dbn, s.Finetune.Task, schema)
 	if err != nil {
 		return nil, err
