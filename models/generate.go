@@ -69,25 +69,23 @@ func (d *DBN) memoryChain(ctx context.Context, g *Generation) (*Chain, error) {
 		return nil, err
 	}
 	if g.Labels == nil && !g.FromNoise {
-		return Equilibrate(ctx, top, top.VisibleBias, *g)
+		return Equilibrate(ctx, top, top.VisibleBias, nil, *g)
 	}
 	start, err := d.start(*g)
 	if err != nil {
 		return nil, err
 	}
-	gibbs := Gibbs{Seed: g.Seed, Temperature: g.Temperature}
-	if g.Labels != nil {
-		gibbs.Clamp, err = top.labelClamp(g.Labels, g.Count)
-		if err != nil {
-			return nil, err
-		}
+	clamp, err := labelClamp(*g, top.Visible.Size(), top.Classes)
+	if err != nil {
+		return nil, err
 	}
-	return top.NewChain(start, gibbs)
+	return top.NewChain(start, Gibbs{Seed: g.Seed, Temperature: g.Temperature, Clamp: clamp})
 }
 
 // Equilibrate starts g.Count chains from independent units with the inputs in base, or none if it is nil. It
 // brings in the model over half of g.Steps, so that they find its modes more nearly in their true shares.
-func Equilibrate(ctx context.Context, m Bipartite, base *tensor.Dense, g Generation) (*Chain, error) {
+// clamp, which may be nil, is as in [Gibbs].
+func Equilibrate(ctx context.Context, m Bipartite, base, clamp *tensor.Dense, g Generation) (*Chain, error) {
 	visible, hidden, err := SidesOf(m)
 	if err != nil {
 		return nil, err
@@ -101,7 +99,8 @@ func Equilibrate(ctx context.Context, m Bipartite, base *tensor.Dense, g Generat
 	if err := CheckParameter("the base", base, visible.Size()); err != nil {
 		return nil, err
 	}
-	chain, err := NewChain(m, independentRows(visible, base.Float32s(), g), Gibbs{Seed: g.Seed, Temperature: g.Temperature})
+	start := independentRows(visible, base.Float32s(), g)
+	chain, err := NewChain(m, start, Gibbs{Seed: g.Seed, Temperature: g.Temperature, Clamp: clamp})
 	if err != nil {
 		return nil, err
 	}
@@ -141,20 +140,24 @@ func independentRows(side units.Side, input []float32, g Generation) *tensor.Den
 // startStream is beyond the streams of any graph's samplers.
 const startStream = 1 << 31
 
-func (r *RBM) labelClamp(labels []int, count int) (*tensor.Dense, error) {
-	if r.Classes == 0 {
+// labelClamp holds the generation's labels, if it has any, in the last units of a side of that width.
+func labelClamp(g Generation, width, classes int) (*tensor.Dense, error) {
+	if g.Labels == nil {
+		return nil, nil
+	}
+	if classes == 0 {
 		return nil, errors.New("the model was trained without labels, so it cannot generate from one")
 	}
-	if len(labels) != count {
-		return nil, errors.Errorf("there are %d labels for %d rows", len(labels), count)
+	if len(g.Labels) != g.Count {
+		return nil, errors.Errorf("there are %d labels for %d rows", len(g.Labels), g.Count)
 	}
-	oneHot, err := OneHot(labels, r.Classes)
+	oneHot, err := OneHot(g.Labels, classes)
 	if err != nil {
 		return nil, err
 	}
-	clamp, features := dense.Blank(count, r.Visible.Size()), r.Inputs().Size()
-	for i := range labels {
-		copy(dense.Row(dense.View(clamp), i)[features:], dense.Row(dense.View(oneHot), i))
+	clamp := dense.Blank(g.Count, width)
+	for i := range g.Labels {
+		copy(dense.Row(dense.View(clamp), i)[width-classes:], dense.Row(dense.View(oneHot), i))
 	}
 	return clamp, nil
 }

@@ -102,6 +102,10 @@ func (r *Recipe) setEpochs(epochs *int) {
 	for i := range r.UpDown {
 		r.UpDown[i].Epochs = epochs
 	}
+	if r.Joint != nil {
+		r.Joint = new(*r.Joint)
+		r.Joint.Epochs = epochs
+	}
 	if r.Finetune != nil {
 		r.Finetune = new(*r.Finetune)
 		r.Finetune.Epochs = epochs

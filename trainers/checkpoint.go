@@ -234,11 +234,15 @@ func (j *journal) between(ctx context.Context, l *loop) error {
 		roles[fmt.Sprint("solver", i)] = s.Solver.(Stateful).State()
 	}
 	j.put(l, roles)
+	return cmp.Or(j.save(), cancelled)
+}
+
+func (j *journal) save() error {
 	f := tensorfile.File{Fields: map[string]string{"format": checkpointFormat, "format_version": checkpointVersion}, Tensors: j.tensors}
 	err := f.SetJSON("stages", j.entries)
 	if err == nil {
 		err = f.Save(j.Path)
 	}
 	j.lastSave = time.Now()
-	return cmp.Or(errors.Wrap(err, "checkpoint"), cancelled)
+	return errors.Wrap(err, "checkpoint")
 }

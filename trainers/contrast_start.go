@@ -10,6 +10,7 @@ import (
 	"github.com/deepbelief/deepbelief/graph"
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/layers"
+	"github.com/deepbelief/deepbelief/units"
 )
 
 // start gives a new machine its first biases, and makes the state that the settings need.
@@ -30,9 +31,7 @@ func (c *contrast) start(s *Stage) error {
 	c.hidden = machine.Hidden
 	visibleSize, hiddenSize := machine.Visible.Size(), machine.Hidden.Size()
 	visibleBias, hiddenBias := unsetBiases(machine.Coupling)
-	if c.SparsityTarget > 0 && hiddenBias != nil {
-		machine.Hidden.Bias(hiddenBias, dense.Filled(float32(c.SparsityTarget), hiddenSize).Float32s())
-	}
+	c.startAtTarget(hiddenBias, machine.Hidden)
 
 	sharedChains := c.Method != Contrastive && !perCase
 	perDraw := machine.IsReplicated() && c.Solver != WithAdam // Adam finds its own scale
@@ -82,6 +81,31 @@ func (c *contrast) start(s *Stage) error {
 	return nil
 }
 
+// StartBias sets a bias that is all zeros so that, with no other input, its units have the mean of an activity
+// on the training rows. That spares a new machine from using its hidden units to learn the means.
+func (s *Stage) StartBias(bias *tensor.Dense, side units.Side, activity func(*graph.Builder, Inputs) *gorgonia.Node) error {
+	if !allZero(bias.Float32s()) {
+		return nil
+	}
+	probe := s.Program(func(b *graph.Builder, in Inputs) Outputs { return Outputs{VisibleOutput: activity(b, in)} })
+	results, err := probe.Map(s.Sample(monitoredRows))
+	if err == nil {
+		side.Bias(bias.Float32s(), dense.ColumnMeans(results[VisibleOutput]))
+	}
+	return err
+}
+
+// startAtTarget gives hidden units the sparsity target as their mean, if there is one and their bias is all zeros.
+func (c CD) startAtTarget(bias []float32, side units.Side) {
+	if c.SparsityTarget > 0 && bias != nil && allZero(bias) {
+		side.Bias(bias, slices.Repeat([]float32{float32(c.SparsityTarget)}, len(bias)))
+	}
+}
+
+func allZero(values []float32) bool {
+	return !slices.ContainsFunc(values, func(x float32) bool { return x != 0 })
+}
+
 // checkAgainst reports a setting that this machine cannot be trained with.
 func (c CD) checkAgainst(positive Positive, perCase, pushed bool) error {
 	machine := positive.Machine
@@ -103,10 +127,7 @@ func unsetBiases(coupling layers.Coupling) (visible, hidden []float32) {
 	}
 	unset := func(bias *gorgonia.Node) []float32 {
 		value, isParameter := bias.Value().(*tensor.Dense)
-		if !isParameter || bias.Op() != nil || bias.Dims() != 1 {
-			return nil
-		}
-		if slices.ContainsFunc(value.Float32s(), func(x float32) bool { return x != 0 }) {
+		if !isParameter || bias.Op() != nil || bias.Dims() != 1 || !allZero(value.Float32s()) {
 			return nil
 		}
 		return value.Float32s()

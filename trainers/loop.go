@@ -54,7 +54,14 @@ func (l *loop) run(ctx context.Context) error {
 			return errors.Wrapf(err, "%s, epoch %d", l.algorithm.Name(), epoch)
 		}
 	}
-	return l.finish()
+	if err := l.finish(); err != nil {
+		return err
+	}
+	// What the caller does next may see the cancellation before any other step does.
+	if ctx.Err() != nil && l.trainer.journal != nil {
+		return l.trainer.journal.save()
+	}
+	return nil
 }
 
 func (l *loop) progress() Progress {

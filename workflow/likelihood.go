@@ -12,12 +12,14 @@ import (
 
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/internal/dense"
+	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/models/likelihood"
+	"github.com/deepbelief/deepbelief/units"
 )
 
 // Likelihood says whether and how to find the likelihood, which can take minutes.
 type Likelihood struct {
-	Find            bool              `toml:"likelihood" name:"likelihood" help:"Find log Z and the mean log-likelihood, or a deep belief net's bounds on it."`
+	Find            bool              `toml:"likelihood" name:"likelihood" help:"Find log Z and the mean log-likelihood, or a deep model's bounds on it."`
 	LogZMethod      likelihood.Method `toml:"log_z_method" name:"log-z-method" placeholder:"NAME" help:"exact or ais (default: exact if a side has up to 25 binary units)."`
 	AISRuns         int               `toml:"ais_runs" placeholder:"N" help:"Annealing runs in each direction (default: 64)."`
 	AISTemperatures int               `toml:"ais_temperatures" placeholder:"N" help:"Steps in each run (default: 14500, and more if the two directions disagree)."`
@@ -35,7 +37,7 @@ func (l Likelihood) settings(seed uint64) likelihood.Settings {
 
 // likelihood gives nats for a row, without its label. Densities are in the file's own units.
 func (e Encoded) likelihood(ctx context.Context, rows *tensor.Dense, how Evaluation) (s Summary, err error) {
-	net, err := e.beliefNet("give a likelihood")
+	inputs, findBounds, isDeep, err := e.bounder(how.Likelihood)
 	if err != nil {
 		return s, err
 	}
@@ -47,7 +49,7 @@ func (e Encoded) likelihood(ctx context.Context, rows *tensor.Dense, how Evaluat
 		Inform(ctx, "after %d temperatures AIS gives log Z %.2f, and reverse AIS %.2f; running longer",
 			e.Temperatures, e.LogZ, e.Reverse)
 	}
-	states, err := likelihood.Binarise(rows, net.Inputs(), settings.Seed)
+	states, err := likelihood.Binarise(rows, inputs, settings.Seed)
 	if err != nil {
 		return s, err
 	}
@@ -55,16 +57,11 @@ func (e Encoded) likelihood(ctx context.Context, rows *tensor.Dense, how Evaluat
 		Warn(ctx, "binary units need 0 or 1, so each value between them was sampled once")
 		s.AddFact("binarised", true)
 	}
-	isDeep := len(net.Recognition) > 0
-	samples := 1 // with one layer nothing is sampled, and the bound is the likelihood itself
-	if isDeep {
-		samples = cmp.Or(how.BoundSamples, 10)
-	}
-	bounds, err := likelihood.Bound(ctx, net, states, samples, settings)
+	bounds, err := findBounds(ctx, states, settings)
 	if err != nil {
 		return s, err
 	}
-	independent, err := likelihood.Baseline(states, net.Inputs())
+	independent, err := likelihood.Baseline(states, inputs)
 	if err != nil {
 		return s, err
 	}
@@ -76,6 +73,32 @@ func (e Encoded) likelihood(ctx context.Context, rows *tensor.Dense, how Evaluat
 	return s, nil
 }
 
+// boundFinder finds the likelihood of rows, or bounds on it.
+type boundFinder func(context.Context, *tensor.Dense, likelihood.Settings) (*likelihood.Bounds, error)
+
+// bounder returns the model's data units and its way to a likelihood, which for a deep model is only a bound.
+func (e Encoded) bounder(how Likelihood) (inputs units.Side, find boundFinder, isDeep bool, err error) {
+	if dbm, ok := e.Model.(*models.DBM); ok {
+		find = func(ctx context.Context, rows *tensor.Dense, s likelihood.Settings) (*likelihood.Bounds, error) {
+			return likelihood.MeanFieldBound(ctx, dbm, rows, s)
+		}
+		return dbm.Inputs(), find, len(dbm.Layers) > 2, nil
+	}
+	net, err := e.beliefNet("give a likelihood")
+	if err != nil {
+		return nil, nil, false, err
+	}
+	isDeep = len(net.Recognition) > 0
+	samples := 1 // with one layer nothing is sampled, and the bound is the likelihood itself
+	if isDeep {
+		samples = cmp.Or(how.BoundSamples, 10)
+	}
+	find = func(ctx context.Context, rows *tensor.Dense, s likelihood.Settings) (*likelihood.Bounds, error) {
+		return likelihood.Bound(ctx, net, rows, samples, s)
+	}
+	return net.Inputs(), find, isDeep, nil
+}
+
 func likelihoodSummary(bounds *likelihood.Bounds, independent, logScale float64, isDeep bool) (s Summary) {
 	nats := func(name string, value float64) Figure {
 		return Figure{Name: name, Value: value - logScale, Unit: Nats, Better: Higher}
@@ -85,6 +108,8 @@ func likelihoodSummary(bounds *likelihood.Bounds, independent, logScale float64,
 	main.Baseline = &Baseline{Name: "baseline_log_likelihood", Rule: "independent columns", Value: independent - logScale}
 	if isDeep {
 		main.Name = "log_likelihood_bound"
+	}
+	if isDeep && bounds.Importance != nil {
 		s.AddFigure(nats("log_likelihood_importance", stat.Mean(bounds.Importance, nil)))
 	}
 	s.AddFigure(main)

@@ -21,6 +21,8 @@ type Stack struct {
 	// Pretrain, if false, leaves the layers with random weights.
 	Pretrain *bool    `toml:"pretrain"`
 	UpDown   []UpDown `toml:"updown"`
+	// Joint, unless nil, makes the layers a deep Boltzmann machine, and follows them.
+	Joint *Joint `toml:"joint"`
 	// Finetune, unless nil, is the last stage. Its From is not used.
 	Finetune *Finetune `toml:"finetune"`
 
@@ -111,6 +113,11 @@ func (s Stack) check(schema *dataset.Schema) error {
 			return err
 		}
 	}
+	if s.Joint != nil {
+		if err := s.checkJoint(greedy); err != nil {
+			return err
+		}
+	}
 	for _, stage := range s.UpDown {
 		if err := stage.settings(greedy).Validate(); err != nil {
 			return errors.Wrap(err, "up-down")
@@ -194,6 +201,9 @@ func (s Stack) planFor(data trainers.Data, schema *dataset.Schema) (*Plan, error
 		return nil, err
 	}
 	train := func(ctx context.Context, t *trainers.Trainer) (models.Model, error) {
+		if s.Joint != nil {
+			return s.trainDeep(ctx, t, data, schema)
+		}
 		dbn, err := s.trainStack(ctx, t, data, schema)
 		switch {
 		case dbn == nil:

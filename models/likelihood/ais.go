@@ -35,7 +35,7 @@ func newAnnealer(ctx context.Context, m machine, rows *tensor.Dense, runs int, s
 		return nil, errors.Errorf("%d AIS runs are too many for a model of this size", runs)
 	}
 	if rows == nil {
-		chain, err := models.Equilibrate(ctx, m.model, nil, models.Generation{Count: runs, Steps: 3000, Seed: ^seed})
+		chain, err := models.Equilibrate(ctx, m.model, nil, nil, models.Generation{Count: runs, Steps: 3000, Seed: ^seed})
 		if err != nil {
 			return nil, err
 		}
