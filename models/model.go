@@ -66,6 +66,8 @@ type Stage struct {
 	// Epoch is the one whose model was kept, and Metrics what was measured then.
 	Epoch   int                `json:"epoch"`
 	Metrics map[string]float64 `json:"metrics,omitempty"`
+	// Curve is how the metrics moved. Files from the first release have none.
+	Curve *Curve `json:"curve,omitempty"`
 }
 
 // Parameter is a float32 tensor of a model, of any rank, under the name it has in a file.

@@ -210,10 +210,14 @@ func (l *loop) finish() error {
 	if err != nil {
 		return err
 	}
+	epochs := make([]map[string]float64, len(l.at.Reports))
+	for i, report := range l.at.Reports {
+		epochs[i] = report.Metrics
+	}
 	info := l.Model.About()
 	info.Training = append(info.Training, models.Stage{
 		Name: l.algorithm.Name(), Seed: t.Seed, Validation: t.Validation,
-		Settings: settings, Epoch: kept.Epoch, Metrics: kept.Metrics,
+		Settings: settings, Epoch: kept.Epoch, Metrics: kept.Metrics, Curve: models.NewCurve(epochs, kept.Epoch),
 	})
 	return nil
 }
