@@ -11,6 +11,7 @@ import (
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/internal/oracle"
 	"github.com/deepbelief/deepbelief/models"
+	"github.com/deepbelief/deepbelief/units"
 )
 
 // gated is a caller's own kind: an RBM, with a tensor of any shape beside it.
@@ -70,4 +71,14 @@ func (unregistered) Kind() string { return "unregistered" }
 func TestSaveRefusesWhatWouldNotComeBack(t *testing.T) {
 	oracle.Fails(t, models.Write(io.Discard, unnamed{smallDBN().Top}), "would load as a *models.RBM")
 	oracle.Fails(t, models.Write(io.Discard, unregistered{smallDBN().Top}), "models.Register")
+}
+
+// lazy is a unit that changes Bernoulli's behaviour, and forgets to change its name.
+type lazy struct{ units.Bernoulli }
+
+func (lazy) LogBase(state []float32) float64 { return -float64(state[0]) }
+
+func TestSaveRefusesAUnitThatWouldLoadAsAnother(t *testing.T) {
+	rbm := oracle.Must(models.NewRBM(units.Side{lazy{2}}, units.Binary(2), 1))
+	oracle.Fails(t, models.Write(io.Discard, rbm), "lazy")
 }
