@@ -12,8 +12,9 @@ import (
 	"github.com/deepbelief/deepbelief/units"
 )
 
-// Arrays returns a model's parameters by name.
+// Arrays returns a model's parameters by name, as its file has them: without any history.
 func Arrays(m Model) map[string]*tensor.Dense {
+	m, _ = split(m)
 	arrays := map[string]*tensor.Dense{}
 	for _, p := range stored(m) {
 		arrays[p.Name] = dense.Clone(p.Value)

@@ -21,25 +21,45 @@ const FormatVersion = 1
 const formatName = "deepbelief"
 
 // Save writes a model to a safetensors file. If it fails, any file already there stays as it was.
+// A model [WithHistory] gets a second, private file: see [HistoryPath].
 func Save(path string, m Model) error {
-	return safefile.Write(path, func(w io.Writer) error { return Write(w, m) })
+	f, history, err := encode(m)
+	if err != nil {
+		return err
+	}
+	// The history is replaced once the new model is on the disk, just before that takes the old one's name.
+	return safefile.Write(path, func(w io.Writer) error {
+		if err := f.Write(w); err != nil {
+			return err
+		}
+		return history.save(path, f)
+	})
 }
 
-// Write is Save to a stream. Equal models give equal bytes.
+// Write is Save to a stream, without any history. Equal models give equal bytes.
 func Write(w io.Writer, m Model) error {
-	if err := cmp.Or(checkRegistered(m), Check(m)); err != nil {
+	f, _, err := encode(m)
+	if err != nil {
 		return err
+	}
+	return f.Write(w)
+}
+
+func encode(m Model) (*tensorfile.File, *History, error) {
+	if err := cmp.Or(checkRegistered(m), Check(m)); err != nil {
+		return nil, nil, err
 	}
 	for _, side := range m.Architecture().Layers {
 		if err := side.CheckStorable(); err != nil {
-			return err
+			return nil, nil, err
 		}
 	}
+	m, history := split(m)
 	f := tensorfile.New()
 	f.Fields["format"], f.Fields["format_version"], f.Fields["kind"] = formatName, strconv.Itoa(FormatVersion), m.Kind()
 	for _, p := range stored(m) {
 		if p.Value == nil || !dense.IsPlain(p.Value) || f.Tensors[p.Name] != nil {
-			return errors.Errorf("%s must be a contiguous float32 tensor, with a name of its own", p.Name)
+			return nil, nil, errors.Errorf("%s must be a contiguous float32 tensor, with a name of its own", p.Name)
 		}
 		f.Tensors[p.Name] = p.Value
 	}
@@ -47,20 +67,21 @@ func Write(w io.Writer, m Model) error {
 		f.SetJSON("architecture", m.Architecture().stored()),
 		f.SetJSON("schema", m.About().Schema),
 		f.SetJSON("training", m.About().Training))
-	if err != nil {
-		return err
-	}
-	return f.Write(w)
+	return f, history, err
 }
 
-// Load reads a model of any kind. Decoders are needed only for kinds of unit that you defined.
+// Load reads a model of any kind, and any history beside it. Decoders are needed only for kinds of unit that you defined.
 func Load(path string, decoders ...units.Decoder) (Model, error) {
 	f, err := tensorfile.Open(path)
 	if err != nil {
 		return nil, errors.Wrap(err, path)
 	}
 	m, err := decode(f, decoders)
-	return m, errors.Wrap(err, path)
+	if err != nil {
+		return nil, errors.Wrap(err, path)
+	}
+	join(m, path, f)
+	return m, nil
 }
 
 // LoadAs is Load for a file whose kind is known: LoadAs[*RBM](path).
@@ -79,7 +100,12 @@ func Read(r io.Reader, decoders ...units.Decoder) (Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	return decode(f, decoders)
+	m, err := decode(f, decoders)
+	if err != nil {
+		return nil, err
+	}
+	join(m, "", f)
+	return m, nil
 }
 
 func decode(f *tensorfile.File, decoders []units.Decoder) (Model, error) {

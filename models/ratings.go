@@ -10,26 +10,41 @@ import (
 
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/internal/dense"
-	"github.com/deepbelief/deepbelief/units"
+	"github.com/deepbelief/deepbelief/models/ranking"
 )
 
-// Ratings is an RBM for collaborative filtering. Each user is a case, with a Binomial unit for each item
-// that they rated. The RBM learns what a baseline of user and item biases leaves: see [layers.Sparse].
+// Ratings is a model of users and items, in two parts. Lateral weights between items learn who chooses what: see
+// package ranking. An RBM learns how they rate it. Each user is a case, with a Binomial unit for each item
+// that they rated, and the RBM learns what a baseline of user and item biases leaves: see [layers.Sparse].
 //
-// It keeps its training ratings, because a user's hidden units are inferred from them.
+// Both know a user by their history, which is no part of the model's file: see [WithHistory].
 type Ratings struct {
-	Users, Items []string
-	// Low and High are the ends of the scale, and Mean the mean training rating.
-	Low, High, Mean float64
-	// Weights is items × hidden. ItemBias is the baseline's, on the scale of the ratings.
+	Items    []string
+	Feedback Feedback
+	// Low and High are the ends of the scale, and Mean and Deviation those of the training values.
+	// For counts they are of log(1 + count).
+	Low, High, Mean, Deviation float64
+	// Weights is items × hidden. ItemBias is the baseline's, on the scale. A model of choices has no RBM, and they are nil.
 	Weights, HiddenBias, ItemBias *tensor.Dense
-	// Rated has a row for each training rating, user by user: its item and its value. Counts has each user's number of them.
+	// Shrinkage, from 0 to 1, is how far each of the RBM's ratings is moved back to the baseline's.
+	Shrinkage float64
+	// Ranking is nil until [Ratings.Rank] has fitted it, and in files of format version 1.
+	Ranking *ranking.Model
+
+	// Users, Rated and Counts are the history. Rated has a row for each entry, user by user: its item, and its value
+	// on the scale or NaN. Counts has each user's number of rows. Without a history they are nil.
+	Users         []string
 	Rated, Counts *tensor.Dense
 	Info
+
+	// rare lists the items that so few users rated that their parameters belong to the history.
+	rare []int
+	// noHistory says why the history is missing.
+	noHistory error
 }
 
-// Profile is one user's ratings: pairs of an item's index and a value, one after another.
-type Profile []float32
+// MaxRatingsHidden is the most hidden units in a ratings model. Each costs time for every rating.
+const MaxRatingsHidden = 4096
 
 // trials makes a unit's variance about that of real ratings around their baseline, whatever the scale.
 const trials = 6
@@ -37,79 +52,108 @@ const trials = 6
 // The baseline's biases are shrunk as if each user and item had this many more ratings at the mean.
 const userShrinkage, itemShrinkage = 10, 5
 
-// NewRatings fits the baseline to the ratings, and gives the RBM small random weights. Where a
-// user rated an item more than once, the last counts.
+// NewRatings is [NewRatingsAs] with the feedback that [FeedbackOf] finds.
 func NewRatings(data *dataset.Ratings, hidden int, seed uint64) (*Ratings, error) {
+	if data == nil {
+		return nil, errors.New("there are no ratings")
+	}
+	return NewRatingsAs(FeedbackOf(data), data, hidden, seed)
+}
+
+// NewRatingsAs finds the scale, fits the baseline, and gives the RBM small random weights. Where a user rated an
+// item more than once, the last counts. A blank or [Ratings.Wild] rating is a choice without a rating, and a
+// wild count is taken as the top of the scale.
+func NewRatingsAs(feedback Feedback, data *dataset.Ratings, hidden int, seed uint64) (*Ratings, error) {
 	if data == nil || len(data.Entries) == 0 {
 		return nil, errors.New("there are no ratings")
+	}
+	if err := cmp.Or(feedback.Validate(), checkEntries(data)); err != nil {
+		return nil, err
+	}
+	r := &Ratings{Items: data.Items, Users: data.Users, Feedback: feedback}
+	entries := latest(data.Entries, len(data.Users), feedback == CountFeedback)
+	if feedback == ChoiceFeedback {
+		r.remember(entries)
+		return r, r.Validate()
+	}
+	if hidden > MaxRatingsHidden {
+		return nil, errors.Errorf("hidden is %d; for ratings it must be at most %d", hidden, MaxRatingsHidden)
 	}
 	if err := CheckSize(len(data.Items), hidden); err != nil {
 		return nil, err
 	}
-	r := &Ratings{
-		Users: data.Users, Items: data.Items, Low: math.Inf(1), High: math.Inf(-1),
-		Weights: randomWeights(len(data.Items), hidden, 0.01, seed), HiddenBias: dense.New(hidden), ItemBias: dense.New(len(data.Items)),
-	}
-	if err := r.keep(data); err != nil {
+	if err := r.findScale(entries); err != nil {
 		return nil, err
 	}
-	if r.Low == r.High {
-		return nil, errors.Errorf("every rating is %g, so there is nothing to learn", r.Low)
-	}
-	r.fitBaseline()
+	r.remember(entries)
+	r.findMoments()
+	r.findRare()
+	r.Weights, r.HiddenBias = randomWeights(len(r.Items), hidden, 0.01, seed), dense.New(hidden)
+	r.FitBaseline()
 	return r, r.Validate()
 }
 
-// keep sorts the ratings into Rated and Counts.
-func (r *Ratings) keep(data *dataset.Ratings) error {
-	starts := make([]int, len(r.Users)+1)
-	for i, e := range data.Entries {
-		if e.User < 0 || int(e.User) >= len(r.Users) || e.Item < 0 || int(e.Item) >= len(r.Items) || dense.IsBlank(e.Value-e.Value) {
-			return errors.Errorf("rating %d has no value, or an unlisted user or item", i+1)
-		}
-		starts[e.User+1]++
+func (r *Ratings) findScale(entries []dataset.Rating) error {
+	values := tallyValues(entries).tame()
+	if len(values.distinct) < 2 {
+		return errors.Errorf("the %s do not differ; take them as choices", r.Feedback)
 	}
-	for u := range r.Users {
-		starts[u+1] += starts[u]
+	least, most := values.bounds()
+	if r.Feedback == CountFeedback && least < 0 {
+		return errors.Errorf("a count is %g; counts cannot be negative", least)
 	}
-	byUser, next := make([]dataset.Rating, len(data.Entries)), slices.Clone(starts)
-	for _, e := range slices.Backward(data.Entries) {
-		byUser[next[e.User]] = e
-		next[e.User]++
-	}
-	rated := make([]float32, 0, 2*len(byUser))
-	r.Counts = dense.New(len(r.Users))
-	for u := range r.Users {
-		own := byUser[starts[u]:starts[u+1]]
-		slices.SortStableFunc(own, func(a, b dataset.Rating) int { return cmp.Compare(a.Item, b.Item) })
-		for _, e := range slices.CompactFunc(own, func(a, b dataset.Rating) bool { return a.Item == b.Item }) {
-			rated, r.Counts.Float32s()[u] = append(rated, float32(e.Item), e.Value), r.Counts.Float32s()[u]+1
-			r.Low, r.High, r.Mean = min(r.Low, float64(e.Value)), max(r.High, float64(e.Value)), r.Mean+float64(e.Value)
-		}
-	}
-	r.Rated, r.Mean = dense.Wrap(rated, len(rated)/2, 2), r.Mean/float64(len(rated)/2)
+	// The history holds float32s, and they must lie on the scale.
+	r.Low, r.High = float64(float32(r.Feedback.toScale(least))), float64(float32(r.Feedback.toScale(most)))
 	return nil
 }
 
-// Profiles returns each user's training ratings. They share the model's memory.
-func (r *Ratings) Profiles() []Profile {
-	profiles, rest := make([]Profile, len(r.Users)), r.Rated.Float32s()
-	for u, count := range r.Counts.Float32s() {
-		profiles[u], rest = rest[:2*int(count):2*int(count)], rest[2*int(count):]
-	}
-	return profiles
+// Scale returns the ends of the scale, in the data's own units.
+func (r *Ratings) Scale() (low, high float64) {
+	return r.Feedback.fromScale(r.Low), r.Feedback.fromScale(r.High)
 }
 
-// fitBaseline alternates between the two sets of biases.
-func (r *Ratings) fitBaseline() {
+// Wild reports whether a value is so far from the scale that it is probably a slip or a code, such as −999.
+func (r *Ratings) Wild(value float64) bool {
+	low, high := r.Scale()
+	margin := wildGap * (high - low)
+	negativeCount := r.Feedback == CountFeedback && value < 0
+	return r.rates() && (value < low-margin || value > high+margin || negativeCount)
+}
+
+// onScale returns a value as the history holds it.
+func (r *Ratings) onScale(value float32) float32 {
+	bigCount := r.Feedback == CountFeedback && value > 0
+	if !r.rates() || r.Wild(float64(value)) && !bigCount {
+		return float32(math.NaN())
+	}
+	return float32(min(max(r.Feedback.toScale(float64(value)), r.Low), r.High))
+}
+
+// rates reports whether the model has an RBM.
+func (r *Ratings) rates() bool { return r.Feedback != ChoiceFeedback }
+
+func (r *Ratings) findMoments() {
+	var sum, squares, count float64
+	for _, value := range Profile(r.Rated.Float32s()).ratings() {
+		sum += value
+		squares += (value - r.Low) * (value - r.Low)
+		count++
+	}
+	r.Mean = sum / count
+	r.Deviation = math.Sqrt(max(0, squares/count-(r.Mean-r.Low)*(r.Mean-r.Low)))
+}
+
+// FitBaseline fits the items' biases to the history, in a new tensor. It alternates between them and the users'.
+func (r *Ratings) FitBaseline() {
+	r.ItemBias = dense.New(len(r.Items))
 	profiles := r.Profiles()
 	for range 15 {
 		sums, counts := make([]float64, len(r.Items)), make([]float64, len(r.Items))
 		for _, p := range profiles {
 			level := r.level(p)
-			for i := 0; i < len(p); i += 2 {
-				sums[int(p[i])] += float64(p[i+1]) - level
-				counts[int(p[i])]++
+			for item, value := range p.ratings() {
+				sums[item] += value - level
+				counts[item]++
 			}
 		}
 		for item, sum := range sums {
@@ -120,11 +164,17 @@ func (r *Ratings) fitBaseline() {
 
 // level is the mean plus the user's bias.
 func (r *Ratings) level(p Profile) float64 {
-	sum, itemBias := 0.0, r.ItemBias.Float32s()
-	for i := 0; i < len(p); i += 2 {
-		sum += float64(p[i+1]-itemBias[int(p[i])]) - r.Mean
+	sum, count, itemBias := 0.0, 0.0, r.ItemBias.Float32s()
+	for item, value := range p.ratings() {
+		sum += float64(float32(value)-itemBias[item]) - r.Mean
+		count++
 	}
-	return r.Mean + sum/float64(len(p)/2+userShrinkage)
+	return r.Mean + sum/(count+userShrinkage)
+}
+
+// baseline is the rating of an item that the biases alone give, on the scale.
+func (r *Ratings) baseline(level float64, item int) float64 {
+	return min(max(level+float64(r.ItemBias.Float32s()[item]), r.Low), r.High)
 }
 
 // fraction places a rating on the scale from 0 to 1.
@@ -135,62 +185,51 @@ func (r *Ratings) fraction(rating float64) float64 {
 // Kind is "ratings".
 func (r *Ratings) Kind() string { return "ratings" }
 
-// Parameters returns weights and hidden_bias.
+// Parameters returns weights and hidden_bias, if there is an RBM.
 func (r *Ratings) Parameters() []Parameter {
-	return []Parameter{{"weights", r.Weights}, {"hidden_bias", r.HiddenBias}}
-}
-
-// Constants implements WithConstants.
-func (r *Ratings) Constants() []Parameter {
-	return []Parameter{{"item_bias", r.ItemBias}, {"rated", r.Rated}, {"counts", r.Counts}}
-}
-
-// Architecture implements Model.
-func (r *Ratings) Architecture() Architecture {
-	return Architecture{
-		Layers: []units.Side{{units.Binomial{Size: len(r.Items), Trials: trials}}, units.Binary(r.HiddenBias.Size())},
-		Names:  r.Items, Users: r.Users, Scale: []float64{r.Low, r.High, r.Mean},
+	if !r.rates() {
+		return nil
 	}
-}
-
-func init() {
-	Register("ratings", func(s Stored) (*Ratings, error) {
-		if len(s.Scale) != 3 {
-			return nil, errors.New("a ratings model needs the two ends of its scale, and its mean")
-		}
-		return &Ratings{
-			Users: s.Users, Items: s.Names, Low: s.Scale[0], High: s.Scale[1], Mean: s.Scale[2],
-			Weights: s.Tensors["weights"], HiddenBias: s.Tensors["hidden_bias"], ItemBias: s.Tensors["item_bias"],
-			Rated: s.Tensors["rated"], Counts: s.Tensors["counts"],
-		}, nil
-	})
+	return []Parameter{{"weights", r.Weights}, {"hidden_bias", r.HiddenBias}}
 }
 
 // Validate implements Model.
 func (r *Ratings) Validate() error {
-	if r.HiddenBias == nil || r.Rated == nil || !(r.Low < r.High && r.Low <= r.Mean && r.Mean <= r.High && r.High-r.Low < math.MaxFloat32) {
-		return errors.New("a ratings model needs a hidden bias, its training ratings, and a mean within its scale")
+	if len(r.Items) == 0 || len(r.Items) > maxIndex {
+		return errors.Errorf("a ratings model has %d items; it must have from 1 to %d", len(r.Items), maxIndex)
 	}
-	hidden, total := r.HiddenBias.Size(), 0.0
-	err := cmp.Or(CheckParameter("hidden_bias", r.HiddenBias, hidden), CheckParameter("weights", r.Weights, len(r.Items), hidden),
-		CheckParameter("item_bias", r.ItemBias, len(r.Items)), CheckParameter("counts", r.Counts, len(r.Users)), CheckParameter("rated", r.Rated, r.Rated.Shape()[0], 2))
-	if err != nil {
-		return err
-	}
-	for _, count := range r.Counts.Float32s() {
-		total += math.Ceil(math.Abs(float64(count)))
-	}
-	if total != float64(r.Rated.Shape()[0]) || slices.ContainsFunc(r.Counts.Float32s(), func(n float32) bool { return n < 0 || n != float32(int(n)) }) {
-		return errors.New("the counts do not add up to the training ratings")
-	}
-	return r.check(r.Rated.Float32s())
+	return cmp.Or(r.Feedback.Validate(), r.validateRBM(), r.validateRanking(), r.validateHistory())
 }
 
-func (r *Ratings) check(p Profile) error {
-	for i := 0; i < len(p); i += 2 {
-		if i+1 == len(p) || !(p[i] >= 0 && p[i] < float32(len(r.Items))) || dense.IsBlank(p[i+1]-p[i+1]) {
-			return errors.Errorf("rating %d has no value, or an unlisted item", i/2+1)
-		}
+// maxIndex is the last of the whole numbers that a float32 holds without a gap.
+const maxIndex = 1 << 24
+
+func (r *Ratings) validateRBM() error {
+	if !r.rates() {
+		return nil
 	}
-	return nil
+	ordered := r.Low < r.High && r.Low <= r.Mean && r.Mean <= r.High
+	if r.HiddenBias == nil || !ordered || !(r.High-r.Low < math.MaxFloat32) {
+		return errors.New("a ratings model needs a hidden bias, and a mean within its scale")
+	}
+	if !(r.Shrinkage >= 0 && r.Shrinkage <= 1) {
+		return errors.Errorf("the shrinkage is %g; it must be from 0 to 1", r.Shrinkage)
+	}
+	hidden := r.HiddenBias.Size()
+	return cmp.Or(
+		CheckParameter("hidden_bias", r.HiddenBias, hidden),
+		CheckParameter("weights", r.Weights, len(r.Items), hidden),
+		CheckParameter("item_bias", r.ItemBias, len(r.Items)))
+}
+
+func (r *Ratings) validateRanking() error {
+	switch {
+	case r.Ranking == nil:
+		return nil
+	case len(r.Ranking.Shares) != len(r.Items) || !slices.IsSorted(r.Items):
+		return errors.New("lateral weights need a share for each item, and the items in the order of their names")
+	case r.rates() && !(r.Deviation > 0):
+		return errors.New("lateral weights need the standard deviation of the ratings")
+	}
+	return r.Ranking.Validate()
 }

@@ -2,146 +2,269 @@ package models
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"math"
 	"slices"
+	"sync"
 
 	"github.com/pkg/errors"
-	"gorgonia.org/gorgonia"
 
 	"github.com/deepbelief/deepbelief/dataset"
-	"github.com/deepbelief/deepbelief/graph"
+	"github.com/deepbelief/deepbelief/models/ranking"
 )
 
-// Forecast is the expected rating for each of some pairs of a user and an item, by the RBM and by its baseline.
-type Forecast struct {
-	Ratings, Baseline []float64
-	// UnseenUsers and UnseenItems count the pairs with a user, or an item, that training did not have.
-	// Such a user is taken to be average, and such an item gets the user's usual rating.
-	UnseenUsers, UnseenItems int
+// Recommendation is an item for a user.
+type Recommendation struct {
+	Item string
+	// Score is what the items are ranked by. It has no unit, and compares the items of one user only.
+	Score float64
+	// Rating is the one that the user is expected to give, if they choose the item. A model of choices gives NaN.
+	Rating float64
+	// Because lists the items of the user's history that speak most for this one, if the request asked for any.
+	// It is empty for an item that is listed only for being popular.
+	Because []Related
 }
 
-func indexOf(names []string) map[string]int {
-	index := make(map[string]int, len(names))
-	for i, name := range names {
-		index[name] = i
-	}
-	return index
+// Related is an item, and how strongly it is tied to another.
+type Related struct {
+	Item   string
+	Weight float64
 }
 
-// Predict forecasts each entry of pairs. It reads only their users and items, never their values.
-func (r *Ratings) Predict(pairs *dataset.Ratings) (*Forecast, error) {
-	users, items, known := indexOf(r.Users), indexOf(r.Items), r.Profiles()
-	profiles, levels := make([]Profile, len(pairs.Users)), make([]float64, len(pairs.Users))
-	for u, name := range pairs.Users {
-		if at, ok := users[name]; ok {
-			profiles[u] = known[at]
-		}
-		levels[u] = r.level(profiles[u])
-	}
-	f := &Forecast{Ratings: make([]float64, len(pairs.Entries)), Baseline: make([]float64, len(pairs.Entries))}
-	asked, places := make([]Profile, len(profiles)), make([][]int, len(profiles))
-	for i, e := range pairs.Entries {
-		if e.User < 0 || int(e.User) >= len(pairs.Users) || e.Item < 0 || int(e.Item) >= len(pairs.Items) {
-			return nil, errors.Errorf("pair %d has an unlisted user or item", i+1)
-		}
-		if len(profiles[e.User]) == 0 {
-			f.UnseenUsers++
-		}
-		baseline := levels[e.User]
-		if item, ok := items[pairs.Items[e.Item]]; ok {
-			baseline += float64(r.ItemBias.Float32s()[item])
-			asked[e.User], places[e.User] = append(asked[e.User], float32(item), 0), append(places[e.User], i)
-		} else {
-			f.UnseenItems++
-		}
-		f.Baseline[i] = min(max(baseline, r.Low), r.High)
-		f.Ratings[i] = f.Baseline[i]
-	}
-	for u := range profiles {
-		if asked[u] == nil {
-			profiles[u] = nil // nothing needs this user's hidden units
-		}
-	}
-	expected, err := r.expect(profiles, asked)
-	for i, place := range slices.Concat(places...)[:len(expected)] {
-		f.Ratings[place] = expected[i]
-	}
-	return f, err
+// Request says whom to recommend to.
+type Request struct {
+	// User is known by their history, if they have one. It may be empty.
+	User string
+	// Rated maps more items to their ratings, and overrides the history. NaN is a choice without a rating.
+	Rated map[string]float64
+	// Count is the most items to list. Reasons is the most items of the history to name for each.
+	Count, Reasons int
 }
 
-// expect makes one mean-field pass, from each profile to the items asked for that user.
-func (r *Ratings) expect(profiles, asked []Profile) (expected []float64, err error) {
-	program, err := graph.NewFrozenProgram(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
-		return gorgonia.Nodes{r.Layer(b, in[4:]).VisibleGiven(r.Layer(b, in).HiddenGiven(in[0]).Mean).Mean}
-	})
+// Recommender is a ratings model made ready for many questions, from any number of goroutines. It ranks by
+// the lateral weights, or by expected rating if the model has none.
+type Recommender struct {
+	model        *Ratings
+	ranker       *ranking.Ranker
+	profiles     []Profile
+	users, items func() map[string]int32
+}
+
+// Recommender prepares the model, which must not change while the result is in use.
+func (r *Ratings) Recommender() *Recommender {
+	x := &Recommender{
+		model: r, profiles: r.Profiles(),
+		users: sync.OnceValue(func() map[string]int32 { return indexOf(r.Users) }),
+		items: sync.OnceValue(func() map[string]int32 { return indexOf(r.Items) }),
+	}
+	if r.Ranking != nil {
+		x.ranker = ranking.NewRanker(r.Ranking)
+	}
+	return x
+}
+
+// Recommend ranks all the items that a user has not chosen, best first. It knows the user by their history, if they
+// have one, and by more. For a short list, or for many users, a [Recommender] is much faster.
+func (r *Ratings) Recommend(user string, more map[string]float64) ([]Recommendation, error) {
+	return r.Recommender().Recommend(Request{User: user, Rated: more, Count: len(r.Items)})
+}
+
+// Model returns the model that was prepared.
+func (x *Recommender) Model() *Ratings { return x.model }
+
+// Knows reports whether the history has a user.
+func (x *Recommender) Knows(user string) bool {
+	_, ok := x.users()[user]
+	return ok
+}
+
+// Recommend lists the best items that a user has not chosen, best first.
+func (x *Recommender) Recommend(request Request) ([]Recommendation, error) {
+	profile, err := x.profileOf(request)
 	if err != nil {
 		return nil, err
 	}
-	const together = 256
-	for from := 0; from < len(profiles); from += together {
-		to := min(from+together, len(profiles))
-		out, err := program.Run(append(r.Batch(profiles[from:to], nil, nil), r.Batch(profiles[from:to], asked[from:to], nil)...)...)
+	lists, err := x.lists(context.Background(), []Profile{profile}, request.Count, request.Reasons)
+	if err != nil {
+		return nil, err
+	}
+	return lists[0], nil
+}
+
+// RecommendAll is Recommend for each user of the history in turn, on every core. It calls use in the order of
+// Users, from one goroutine, and holds only a few lists at a time.
+func (x *Recommender) RecommendAll(ctx context.Context, count, reasons int, use func(user string, list []Recommendation) error) error {
+	if err := x.model.NeedHistory(); err != nil {
+		return err
+	}
+	const mostUsers, mostHeld = 8192, 1 << 20
+	held := len(x.model.Items) // by a list that is ranked by rating
+	if x.ranker != nil {
+		held = max(1, min(count, held))
+	}
+	users := x.model.Users
+	for profiles := range slices.Chunk(x.profiles, min(max(mostHeld/held, 1), mostUsers)) {
+		lists, err := x.lists(ctx, profiles, count, reasons)
 		if err != nil {
+			return err
+		}
+		for i, list := range lists {
+			if err := use(users[i], list); err != nil {
+				return err
+			}
+		}
+		users = users[len(lists):]
+	}
+	return nil
+}
+
+// Similar lists up to count of the items that are most like one, best first. Only linked items are among them.
+func (x *Recommender) Similar(item string, count int) ([]Related, error) {
+	index, err := x.find(item)
+	if err := cmp.Or(x.model.needRanking(), err); err != nil {
+		return nil, err
+	}
+	return x.named(x.model.Ranking.Similar(index, count)), nil
+}
+
+// Scores returns the [Recommendation.Score] of each of the pairs, which is 0 for an unseen item. The counts are
+// as in a [Forecast].
+func (x *Recommender) Scores(pairs *dataset.Ratings) (scores []float64, unseenUsers, unseenItems int, err error) {
+	m, err := x.model.match(pairs)
+	if err := cmp.Or(x.model.needRanking(), err); err != nil {
+		return nil, 0, 0, err
+	}
+	scores = make([]float64, len(pairs.Entries))
+	histories := x.model.histories(m.profiles)
+	for user, asked := range m.asked {
+		var items []int32
+		for item := range asked.all() {
+			items = append(items, int32(item))
+		}
+		for i, score := range x.ranker.Scores(histories.Row(user), items) {
+			scores[m.places[user][i]] = float64(score)
+		}
+	}
+	return scores, m.unseenUsers, m.unseenItems, nil
+}
+
+func (x *Recommender) find(item string) (int, error) {
+	index, ok := x.items()[item]
+	if !ok {
+		return 0, errors.Errorf("the model has no item %.40q", item)
+	}
+	return int(index), nil
+}
+
+func (x *Recommender) profileOf(request Request) (Profile, error) {
+	values := map[int]float32{}
+	for _, name := range slices.Sorted(maps.Keys(request.Rated)) {
+		item, err := x.find(name)
+		if err := cmp.Or(err, x.model.checkRating(name, request.Rated[name])); err != nil {
 			return nil, err
 		}
-		for _, mean := range out[0].Float32s()[:len(slices.Concat(asked[from:to]...))/2] {
-			expected = append(expected, r.Low+(r.High-r.Low)*float64(mean)/trials)
-		}
+		values[item] = x.model.onScale(float32(request.Rated[name]))
 	}
-	return expected, nil
+	var profile Profile
+	for _, item := range slices.Sorted(maps.Keys(values)) {
+		profile = append(profile, float32(item), values[item])
+	}
+	if request.User == "" {
+		return profile, nil
+	}
+	if x.Knows(request.User) {
+		return profile.over(x.profiles[x.users()[request.User]]), nil
+	}
+	return profile, x.model.NeedHistory()
 }
 
-// RMSE is the root mean square error of the forecast, and of its baseline, against the values of the pairs
-// that it was made for. Both are NaN for any other number of pairs.
-func (f *Forecast) RMSE(truth *dataset.Ratings) (model, baseline float64) {
-	if len(truth.Entries) != len(f.Ratings) {
-		return math.NaN(), math.NaN()
+func (r *Ratings) checkRating(item string, rating float64) error {
+	rounded := float64(float32(rating))
+	switch {
+	case !r.rates() && rating <= 0:
+		return errors.Errorf("the model was trained on choices, so it cannot take the rating %g for %.40q", rating, item)
+	case !r.rates() || math.IsNaN(rating) || r.Feedback == CountFeedback && rating >= 0:
+		return nil
+	case r.Feedback == CountFeedback:
+		return errors.Errorf("the count %g for %.40q is negative", rating, item)
+	case rounded < r.Low || rounded > r.High:
+		return errors.Errorf("the rating %g for %.40q is outside the scale, %g to %g", rating, item, r.Low, r.High)
 	}
-	for i, e := range truth.Entries {
-		model, baseline = model+math.Pow(f.Ratings[i]-float64(e.Value), 2), baseline+math.Pow(f.Baseline[i]-float64(e.Value), 2)
-	}
-	n := float64(len(truth.Entries))
-	return math.Sqrt(model / n), math.Sqrt(baseline / n)
+	return nil
 }
 
-// Recommendation is an item, and the rating that a user is expected to give it.
-type Recommendation struct {
-	Item   string
-	Rating float64
+func (x *Recommender) lists(ctx context.Context, profiles []Profile, count, reasons int) ([][]Recommendation, error) {
+	r := x.model
+	switch {
+	case count < 1 || reasons < 0:
+		return nil, errors.Errorf("count is %d and reasons %d; they must be at least 1 and 0", count, reasons)
+	case x.ranker == nil && (reasons > 0 || !r.rates()):
+		return nil, r.needRanking()
+	case x.ranker == nil:
+		return r.listsByRating(ctx, profiles, count)
+	}
+	histories := r.histories(profiles)
+	tops, err := x.ranker.TopOfEach(ctx, histories, count, 0)
+	if err != nil {
+		return nil, err
+	}
+	lists, asked := make([][]Recommendation, len(tops)), make([]Profile, len(tops))
+	for user, top := range tops {
+		lists[user], asked[user] = make([]Recommendation, len(top)), make(Profile, 2*len(top))
+		for i, e := range top {
+			lists[user][i] = Recommendation{Item: r.Items[e.Column], Score: float64(e.Value), Rating: math.NaN()}
+			asked[user][2*i] = float32(e.Column)
+			if reasons > 0 {
+				lists[user][i].Because = x.named(r.Ranking.Reasons(histories.Row(user), int(e.Column), reasons))
+			}
+		}
+	}
+	if !r.rates() {
+		return lists, nil
+	}
+	expected, err := r.expect(profiles, asked)
+	for user, ratings := range expected {
+		for i, rating := range ratings {
+			lists[user][i].Rating = rating
+		}
+	}
+	return lists, err
 }
 
-// Recommend ranks the items that a user has not rated, best first. It knows the user by their training
-// ratings, if they have any, and by more, which maps items to ratings and overrides those.
-func (r *Ratings) Recommend(user string, more map[string]float64) ([]Recommendation, error) {
-	rated, items := map[int]float32{}, indexOf(r.Items)
-	if u := slices.Index(r.Users, user); u >= 0 {
-		for pair := range slices.Chunk(r.Profiles()[u], 2) {
-			rated[int(pair[0])] = pair[1]
+func (x *Recommender) named(entries []ranking.Entry) (related []Related) {
+	for _, e := range entries {
+		related = append(related, Related{Item: x.model.Items[e.Column], Weight: float64(e.Value)})
+	}
+	return related
+}
+
+// listsByRating serves a model that has no lateral weights.
+func (r *Ratings) listsByRating(ctx context.Context, profiles []Profile, count int) ([][]Recommendation, error) {
+	asked := make([]Profile, len(profiles))
+	for user, p := range profiles {
+		had := make([]bool, len(r.Items))
+		for item := range p.all() {
+			had[item] = true
+		}
+		for item := range r.Items {
+			if !had[item] {
+				asked[user] = append(asked[user], float32(item), 0)
+			}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(more)) {
-		item, ok := items[name]
-		if !ok {
-			return nil, errors.Errorf("the model has no item %.40q", name)
-		}
-		if rated[item] = float32(more[name]); !(float64(rated[item]) >= r.Low && float64(rated[item]) <= r.High) {
-			return nil, errors.Errorf("the rating %g for %.40q is outside the scale, %g to %g", more[name], name, r.Low, r.High)
-		}
+	expected, err := r.expect(profiles, asked)
+	if err != nil {
+		return nil, err
 	}
-	var profile, asked Profile
-	for item := range r.Items {
-		if value, ok := rated[item]; ok {
-			profile = append(profile, float32(item), value)
-		} else {
-			asked = append(asked, float32(item), 0)
+	lists := make([][]Recommendation, len(profiles))
+	for user, ratings := range expected {
+		list := make([]Recommendation, len(ratings))
+		for i, rating := range ratings {
+			list[i] = Recommendation{Item: r.Items[int(asked[user][2*i])], Score: rating, Rating: rating}
 		}
+		slices.SortStableFunc(list, func(a, b Recommendation) int { return cmp.Compare(b.Score, a.Score) })
+		lists[user] = slices.Clone(list[:min(count, len(list))])
 	}
-	expected, err := r.expect([]Profile{profile}, []Profile{asked})
-	ranked := make([]Recommendation, len(expected))
-	for i, rating := range expected {
-		ranked[i] = Recommendation{r.Items[int(asked[2*i])], rating}
-	}
-	slices.SortStableFunc(ranked, func(a, b Recommendation) int { return cmp.Compare(b.Rating, a.Rating) })
-	return ranked, err
+	return lists, errors.WithStack(ctx.Err())
 }

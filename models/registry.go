@@ -18,13 +18,18 @@ type Stored struct {
 	Tensors map[string]*tensor.Dense
 }
 
+// HasDetails reports whether the architecture has Details.
+func (s Stored) HasDetails() bool {
+	text, ok := s.Details.(*json.RawMessage)
+	return ok && len(*text) > 0
+}
+
 // ReadDetails reads the architecture's Details into the value that v points to.
 func (s Stored) ReadDetails(v any) error {
-	text, ok := s.Details.(*json.RawMessage)
-	if !ok || len(*text) == 0 {
+	if !s.HasDetails() {
 		return errors.New("the architecture has no details")
 	}
-	return errors.Wrap(json.Unmarshal(*text, v), "the architecture's details")
+	return errors.Wrap(json.Unmarshal(*s.Details.(*json.RawMessage), v), "the architecture's details")
 }
 
 // WantLayers reports an architecture with fewer or more layers than the kind can have.

@@ -3,7 +3,6 @@ package models
 import (
 	"cmp"
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"github.com/pkg/errors"
@@ -22,9 +21,29 @@ type Topics struct {
 	// RBM has one Multinomial visible group.
 	RBM        *RBM
 	Vocabulary []string
+	// Damping, from 0 to 1, says how much less each word counts in a longer document, whose words repeat each other.
+	// The hidden units' input from D words v is v·W·(1 + D/DampedLength)^−Damping + b. A Damping of 0 stands for the
+	// model of Salakhutdinov and Hinton (2009), whose input is v·W + D·b. Only then do the RBM's own methods apply.
+	Damping float64
 	// Unigram is the log of each word's share of the training text.
 	Unigram *tensor.Dense
+	// Relevance, words × hidden, orders the [Topics.TopWords]. It is nil until [Topics.RankWords] has set it.
+	Relevance *tensor.Dense
+	// Coherences is the [Topics.Coherence] in the training documents, or nil.
+	Coherences []float64
+	// FromZero records that the training file numbered its words from 0, to settle doubts about later files.
+	FromZero bool
 	Info
+}
+
+// DampedLength is the number of words from which damping makes itself felt.
+const DampedLength = 10
+
+// topicsDetails is what a file says of a topic model beyond format version 1.
+type topicsDetails struct {
+	Damping    float64   `json:"damping,omitempty"`
+	Coherences []float64 `json:"coherences,omitempty"`
+	FromZero   bool      `json:"from_zero,omitempty"`
 }
 
 // NewTopics returns a model that knows nothing yet.
@@ -43,36 +62,74 @@ func (t *Topics) Kind() string { return "topics" }
 func (t *Topics) Parameters() []Parameter { return t.RBM.Parameters() }
 
 // Constants implements WithConstants.
-func (t *Topics) Constants() []Parameter { return []Parameter{{"unigram", t.Unigram}} }
+func (t *Topics) Constants() []Parameter {
+	if t.Relevance == nil {
+		return []Parameter{{"unigram", t.Unigram}}
+	}
+	return []Parameter{{"unigram", t.Unigram}, {"relevance", t.Relevance}}
+}
 
 // Architecture implements Model.
 func (t *Topics) Architecture() Architecture {
 	a := t.RBM.Architecture()
 	a.Names = t.Vocabulary
+	if t.Damping != 0 || t.Coherences != nil || t.FromZero {
+		a.Details = topicsDetails{Damping: t.Damping, Coherences: t.Coherences, FromZero: t.FromZero}
+	}
 	return a
 }
 
 func init() {
 	Register("topics", func(s Stored) (*Topics, error) {
+		var details topicsDetails
 		rbm, err := assembleRBM(s)
-		return &Topics{RBM: rbm, Vocabulary: s.Names, Unigram: s.Tensors["unigram"]}, err
+		if err == nil && s.HasDetails() {
+			err = s.ReadDetails(&details)
+		}
+		return &Topics{
+			RBM: rbm, Vocabulary: s.Names, Damping: details.Damping, Coherences: details.Coherences, FromZero: details.FromZero,
+			Unigram: s.Tensors["unigram"], Relevance: s.Tensors["relevance"],
+		}, err
 	})
 }
 
 // Validate implements Model.
 func (t *Topics) Validate() error {
-	if t.RBM == nil || !slices.Equal(t.RBM.Visible.Specs(), []units.Spec{units.Multinomial(len(t.Vocabulary)).Spec()}) {
-		return errors.Errorf("a topic model needs one multinomial group for its %d words", len(t.Vocabulary))
+	words := len(t.Vocabulary)
+	if t.RBM == nil || !slices.Equal(t.RBM.Visible.Specs(), []units.Spec{units.Multinomial(words).Spec()}) {
+		return errors.Errorf("a topic model needs one multinomial group for its %d words", words)
 	}
-	return cmp.Or(t.RBM.Validate(), CheckParameter("unigram", t.Unigram, len(t.Vocabulary)))
+	if err := cmp.Or(t.RBM.Validate(), CheckParameter("unigram", t.Unigram, words)); err != nil {
+		return err
+	}
+	topics := t.RBM.Hidden.Size()
+	switch {
+	case !(t.Damping >= 0 && t.Damping <= 1):
+		return errors.Errorf("the damping is %g; it must be from 0 to 1", t.Damping)
+	case t.Coherences != nil && len(t.Coherences) != topics:
+		return errors.Errorf("there are %d coherences for %d topics", len(t.Coherences), topics)
+	case t.Relevance != nil:
+		return CheckParameter("relevance", t.Relevance, words, topics)
+	}
+	return nil
 }
 
-// Machine implements Bipartite.
-func (t *Topics) Machine(b *graph.Builder) layers.Machine { return t.RBM.Machine(b) }
+// Machine implements Bipartite, for a model without Damping.
+func (t *Topics) Machine(b *graph.Builder) layers.Machine {
+	if t.Damping != 0 {
+		b.Keep(nil, errors.New("a topic model with damping has no Gibbs chain"))
+	}
+	return t.RBM.Machine(b)
+}
 
-// Outline implements Outlined.
+// Outline implements Outlined. With Damping it shows the way from damped counts to the words that are expected.
 func (t *Topics) Outline(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-	return t.RBM.Outline(b, x)
+	if t.Damping == 0 {
+		return t.RBM.Outline(b, x)
+	}
+	full := t.Layer(b, WordLists[gorgonia.Node]{}).Full
+	hidden := b.Keep(b.Ops.Mean(full.Up(x), t.RBM.Hidden))
+	return b.Keep(b.Ops.Mean(full.Down(hidden), t.RBM.Visible))
 }
 
 // Check reports documents that do not fit the vocabulary.
@@ -96,100 +153,4 @@ func Spread(row []float32, counts []dataset.Count) {
 	for _, c := range counts {
 		row[c.Word] += float32(c.Times)
 	}
-}
-
-// eachAnswer gives a row of results for each document. Only a batch of them is dense at a time.
-func (t *Topics) eachAnswer(documents [][]dataset.Count, question func(*graph.Builder, *gorgonia.Node) *gorgonia.Node, use func(d int, answer []float32)) error {
-	program, err := graph.NewFrozenProgram(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes { return gorgonia.Nodes{question(b, in[0])} })
-	if err != nil {
-		return err
-	}
-	const together = 64
-	room := dense.New(together, len(t.Vocabulary))
-	for from := 0; from < len(documents); from += together {
-		batch := documents[from:min(from+together, len(documents))]
-		for r, counts := range batch {
-			Spread(dense.Row(dense.View(room), r), counts)
-		}
-		out, err := program.Run(room)
-		if err != nil {
-			return err
-		}
-		for r := range batch {
-			use(from+r, dense.Row(dense.View(out[0]), r))
-		}
-	}
-	return nil
-}
-
-// Codes is the hidden mean of each document.
-func (t *Topics) Codes(documents [][]dataset.Count) (*tensor.Dense, error) {
-	if err := t.Check(documents); err != nil {
-		return nil, err
-	}
-	codes := dense.New(len(documents), t.RBM.Hidden.Size())
-	return codes, t.eachAnswer(documents, func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-		return t.RBM.Layer(b).HiddenMean(x)
-	},
-		func(d int, code []float32) { copy(dense.Row(dense.View(codes), d), code) })
-}
-
-// Perplexity is the completion perplexity of the model, and of the unigram. Each document's words are split
-// at random into halves. The hidden units are inferred from one, and the words of the other are scored.
-func (t *Topics) Perplexity(documents [][]dataset.Count, seed uint64) (model, unigram float64, err error) {
-	if err := t.Check(documents); err != nil {
-		return 0, 0, err
-	}
-	random, seen, scored := rand.New(rand.NewPCG(seed, 0)), make([][]dataset.Count, len(documents)), make([][]dataset.Count, len(documents))
-	for d, counts := range documents {
-		seen[d], scored[d] = halve(counts, random)
-	}
-	var words float64
-	err = t.eachAnswer(seen, func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
-		return t.RBM.Layer(b).VisibleGiven(t.RBM.Layer(b).HiddenMean(x)).Input
-	}, func(d int, input []float32) {
-		logPartition := t.RBM.Visible.LogPartition(input)
-		for _, c := range scored[d] {
-			n := float64(c.Times)
-			words, model, unigram = words+n, model+n*(logPartition-float64(input[c.Word])), unigram-n*float64(t.Unigram.Float32s()[c.Word])
-		}
-	})
-	return math.Exp(model / max(words, 1)), math.Exp(unigram / max(words, 1)), err
-}
-
-// halve deals half of the words, rounded down, to the first part, with every such deal equally likely.
-func halve(counts []dataset.Count, random *rand.Rand) (first, second []dataset.Count) {
-	left := 0
-	for _, c := range counts {
-		left += int(c.Times)
-	}
-	wanted := left / 2
-	for _, c := range counts {
-		taken := int32(0)
-		for range c.Times {
-			if random.IntN(left) < wanted {
-				taken, wanted = taken+1, wanted-1
-			}
-			left--
-		}
-		first, second = append(first, dataset.Count{Word: c.Word, Times: taken}), append(second, dataset.Count{Word: c.Word, Times: c.Times - taken})
-	}
-	return first, second
-}
-
-// TopWords lists, for each hidden unit, up to that many of the words that it makes most likely relative to the others.
-func (t *Topics) TopWords(count int) (words [][]string) {
-	for weights := range slices.Chunk(dense.Transposed(t.RBM.Weights).Float32s(), len(t.Vocabulary)) {
-		order := make([]int, len(weights))
-		for i := range order {
-			order[i] = i
-		}
-		slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
-		var top []string
-		for _, word := range order[:max(0, min(count, len(order)))] {
-			top = append(top, t.Vocabulary[word])
-		}
-		words = append(words, top)
-	}
-	return words
 }

@@ -52,7 +52,9 @@ func (e *Engine) SparseUp(p Presence, x, weights *gorgonia.Node) (*gorgonia.Node
 		e.eachRow(cases, rows*cols*hidden/cases, func(_, r int) {
 			clear(out.row(r))
 			for i := present.starts[r]; i < present.starts[r+1]; i++ {
-				kernel.AddScaled(out.row(r), in[3].row(present.unit(i)), in[2].Data[i])
+				if in[2].Data[i] != 0 {
+					kernel.AddScaled(out.row(r), in[3].row(present.unit(i)), in[2].Data[i])
+				}
 			}
 		})
 	}}
@@ -106,7 +108,9 @@ func (e *Engine) SparsePhaseSum(p Presence, visible int, phases ...Weighted) (*g
 		addEntry := func(r, entry, unit int) {
 			for i, phase := range phases {
 				v, h := activities[2*i], activities[2*i+1]
-				kernel.AddScaled(out.row(unit), h.row(r), float32(phase.Weight)/float32(cases)*v.Data[entry])
+				if v.Data[entry] != 0 {
+					kernel.AddScaled(out.row(unit), h.row(r), float32(phase.Weight)/float32(cases)*v.Data[entry])
+				}
 			}
 		}
 		// Each task owns some of the units, so that a row's sum has one order.

@@ -237,11 +237,16 @@ func (j *journal) between(ctx context.Context, l *loop) error {
 	return cmp.Or(j.save(), cancelled)
 }
 
+// save writes the stages so far, if there are any. The file is private, because chains and unfinished weights may
+// show single cases.
 func (j *journal) save() error {
+	if j == nil || len(j.entries) == 0 {
+		return nil
+	}
 	f := tensorfile.File{Fields: map[string]string{"format": checkpointFormat, "format_version": checkpointVersion}, Tensors: j.tensors}
 	err := f.SetJSON("stages", j.entries)
 	if err == nil {
-		err = f.Save(j.Path)
+		err = f.SavePrivate(j.Path)
 	}
 	j.lastSave = time.Now()
 	return errors.Wrap(err, "checkpoint")

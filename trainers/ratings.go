@@ -3,89 +3,226 @@ package trainers
 import (
 	"cmp"
 	"context"
+	"encoding/json"
+	"fmt"
 	"hash/crc32"
+	"math"
+	"slices"
 
+	"github.com/pkg/errors"
 	"gorgonia.org/tensor"
 
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/graph"
+	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/models"
+	"github.com/deepbelief/deepbelief/models/ranking"
 	"github.com/deepbelief/deepbelief/ops"
 )
 
-// SparseCD holds the settings for ratings or documents.
+// SparseCD holds the settings for ratings or documents. Documents use only CD and Hidden.
 type SparseCD struct {
 	CD
 	Hidden int `json:"hidden"`
+	// Feedback says what the values beside users and items mean. If it is empty, [models.FeedbackOf] decides.
+	Feedback models.Feedback `json:"feedback,omitempty"`
+	// Calibration is the share of the ratings, up to 10,000, that the RBM leaves for [models.Ratings.Calibrate].
+	Calibration float64 `json:"calibration,omitempty"`
+	// Ranking fixes settings of the lateral weights between items, which are otherwise chosen on held-out pairs.
+	Ranking ranking.Search `json:"-"`
 }
 
 // Validate reports the first setting that is out of range.
-func (c SparseCD) Validate() error { return cmp.Or(c.CD.Validate(), atLeast("hidden", c.Hidden, 1)) }
-
-// sparseContrast is contrastive training with metrics of its own.
-type sparseContrast struct {
-	SparseCD
-	infer   func(b *graph.Builder, in Inputs) Positive
-	measure func(s *Stage) (Metrics, error)
+func (c SparseCD) Validate() error {
+	if c.Method != Completion {
+		return cmp.Or(c.CD.Validate(), atLeast("hidden", c.Hidden, 1))
+	}
+	chainless := CD{Schedule: c.Schedule, Method: Completion, Steps: 1, SparsityCost: c.SparsityCost}
+	return cmp.Or(
+		c.Schedule.Validate(),
+		atLeast("hidden", c.Hidden, 1),
+		Require(c.CD == chainless, "method", c.Method, "cd or pcd, for steps, centering, sparsity and the other settings of chains"))
 }
 
-func (c sparseContrast) Prepare(s *Stage) error {
-	s.Measure = func() (Metrics, error) { return c.measure(s) }
-	return Contrast{CD: c.CD, Infer: c.infer}.Prepare(s)
+// ValidateRatings is Validate, with the further limits of [Trainer.Ratings].
+func (c SparseCD) ValidateRatings() error {
+	return cmp.Or(
+		c.CD.Validate(),
+		c.Validate(),
+		belowOne("calibration", c.Calibration),
+		Require(c.Hidden <= models.MaxRatingsHidden, "hidden", c.Hidden, "from 1 to 4,096 for ratings"),
+		Require(c.Feedback == "" || c.Feedback.Validate() == nil, "feedback", c.Feedback, "ratings, counts, votes or choices"),
+		Require(c.Ranking.Links >= 0 && c.Ranking.Links <= ranking.MaxLinks, "links", c.Ranking.Links, "from 1 to 10,000"),
+		Require(c.Ranking.Validate() == nil, "penalty", c.Ranking.Penalty, "above 0, and at most 1e6"))
 }
 
 // DefaultRatings returns settings that suit that many users, items and ratings.
 func DefaultRatings(users, items, ratings int) SparseCD {
-	users, ratings = max(users, 1), max(ratings, 1)
+	users, items, ratings = max(users, 1), max(items, 1), max(ratings, 1)
 	// A step updates every item's weights. With at least as many ratings in a batch, that costs no more than they do.
 	batch := min(users, max(100, int(float64(users)*float64(items)/float64(ratings))))
 	// The decay is a normal prior on the weights, whose pull on a mean over users falls as they grow in number.
 	const priorPrecision = 60
 	steps := (users + batch - 1) / batch
 	schedule := Schedule{
-		Epochs: max(5, 300/steps), Batch: batch, Rate: 0.1, Decay: 1, Momentum: 0.9, WeightDecay: min(0.1, priorPrecision/float64(users)),
+		Epochs: max(5, 300/steps), Batch: batch, Rate: 0.1, Decay: 1, Momentum: 0.9,
+		WeightDecay: min(0.1, priorPrecision/float64(users)),
 	}
-	return SparseCD{Hidden: 100, CD: CD{Schedule: schedule, Method: Contrastive, Steps: 1, SparsityCost: 1}}
+	hidden := min(100, maxRatingsMatrix/max(items, batch))
+	return SparseCD{Hidden: hidden, Calibration: 0.03, CD: CD{Schedule: schedule, Method: Contrastive, Steps: 1, SparsityCost: 1}}
 }
 
-// Ratings trains an RBM for collaborative filtering. Validation holds out single ratings, not users.
+// maxRatingsMatrix bounds the weights, and the hidden units of a batch. Training holds about eight of each.
+const maxRatingsMatrix = 1 << 26
+
+// Ratings trains a model of users and items: an RBM on any ratings, and then the lateral weights that rank.
+// Validation holds out single ratings from the RBM, not users. The history and the lateral weights get them all.
 // After an error in training it returns the model so far as well.
 func (t *Trainer) Ratings(ctx context.Context, data *dataset.Ratings, c SparseCD) (*models.Ratings, error) {
-	if err := cmp.Or(c.Validate(), t.Validate(), Require(data != nil && len(data.Entries) > 0, "the number of ratings", 0, "at least 1")); err != nil {
+	some := data != nil && len(data.Entries) > 0
+	if err := cmp.Or(c.ValidateRatings(), t.Validate(), Require(some, "the number of ratings", 0, "at least 1")); err != nil {
 		return nil, err
 	}
-	train, held := data, (*dataset.Ratings)(nil)
-	if t.Validation > 0 {
-		kept, heldOut, err := RandomSplit(len(data.Entries), t.Validation, t.Seed)
-		if err != nil {
-			return nil, err
-		}
-		train, held = subset(data, kept), subset(data, heldOut)
+	if c.Feedback == "" {
+		c.Feedback = models.FeedbackOf(data)
 	}
-	model, err := models.NewRatings(train, c.Hidden, t.WeightSeed())
+	rankingSeed := t.seedFor(forOrder)
+	model, err := t.ratingsRBM(ctx, data, c)
+	if err != nil {
+		return model, err
+	}
+	choice, err := model.Rank(ctx, c.Ranking, rankingSeed, t.Threads)
+	if err != nil {
+		// A resumed run ranks afresh, but need not train the RBM again.
+		return model, cmp.Or(t.journal.save(), errors.Wrap(err, RankingStage))
+	}
+	return model, t.recordRanking(model, choice)
+}
+
+// RankingStage is the name under which a ratings model records the settings of its lateral weights. Its metrics,
+// unless the data was too small to hold any out, are held_out_ndcg and popularity_ndcg, of the top ten.
+const RankingStage = "ranking"
+
+// recordRanking leaves the RBM's stage last, since that is the one that the trainer's validation bears on.
+func (t *Trainer) recordRanking(model *models.Ratings, choice ranking.Choice) error {
+	settings, err := json.Marshal(choice.Settings)
+	stage := models.Stage{Name: RankingStage, Seed: t.Seed, Settings: settings, Epoch: 1}
+	if !math.IsNaN(choice.HeldOut.NDCG) {
+		stage.Metrics = Metrics{"held_out_ndcg": choice.HeldOut.NDCG, "popularity_ndcg": choice.Popularity.NDCG}
+	}
+	model.Training = slices.Insert(model.Training, 0, stage)
+	return errors.WithStack(err)
+}
+
+// ratingsRBM returns a model that lacks only its lateral weights.
+func (t *Trainer) ratingsRBM(ctx context.Context, data *dataset.Ratings, c SparseCD) (*models.Ratings, error) {
+	if c.Feedback == models.ChoiceFeedback {
+		return models.NewRatingsAs(c.Feedback, data, 0, 0)
+	}
+	most := maxRatingsMatrix / max(len(data.Items), min(c.Batch, len(data.Users)), 1)
+	if err := Require(c.Hidden <= most, "hidden", c.Hidden, fmt.Sprintf("at most %d with so many items, or so large a batch", most)); err != nil {
+		return nil, err
+	}
+	train, held, err := t.splitRatings(data, t.Validation)
 	if err != nil {
 		return nil, err
 	}
+	train, calibrating, err := t.splitRatings(train, c.calibrationShare(len(train.Entries)))
+	if err != nil {
+		return nil, err
+	}
+	model, err := models.NewRatingsAs(c.Feedback, train, c.Hidden, t.WeightSeed())
+	if err != nil {
+		return nil, err
+	}
+	if c.Feedback == models.RatingFeedback {
+		c.Feedback = "" // as in the checkpoints of format version 1
+	}
+	algorithm := ratingsContrast{c, model, map[string]*dataset.Ratings{"": monitoredRatings(train), ValidationPrefix: held}}
+	err = t.Run(ctx, model, profiles{model, model.Profiles()}, algorithm)
+	if err != nil || len(train.Entries) == len(data.Entries) {
+		return model, err
+	}
+	if err := model.Calibrate(calibrating); err != nil {
+		return model, err
+	}
+	whole, _, err := model.WithUsers(data)
+	if err != nil {
+		return model, err
+	}
+	whole.FitBaseline()
+	return whole, nil
+}
+
+// calibrationShare holds out no more ratings than one number needs, and none if they would be too few for it.
+func (c SparseCD) calibrationShare(ratings int) float64 {
+	const least, most = 50, 10_000
+	if c.Calibration*float64(ratings) < least {
+		return 0
+	}
+	return min(c.Calibration, most/float64(ratings))
+}
+
+func (t *Trainer) splitRatings(data *dataset.Ratings, share float64) (train, held *dataset.Ratings, err error) {
+	if share == 0 {
+		return data, subset(data, nil), nil
+	}
+	kept, heldOut, err := RandomSplit(len(data.Entries), share, t.Seed)
+	return subset(data, kept), subset(data, heldOut), err
+}
+
+// monitoredRatings takes all the ratings of a few users, since inferring a user costs as much as scoring them.
+func monitoredRatings(data *dataset.Ratings) *dataset.Ratings {
+	const ratings, leastUsers = 4 * monitoredRows, 30
+	monitored := &dataset.Ratings{Items: data.Items}
+	// places has each monitored user's number among them, from 1.
+	places := make([]int32, len(data.Users))
+	for _, user := range sampleOf(len(data.Users), max(leastUsers, ratings*len(data.Users)/len(data.Entries))) {
+		monitored.Users = append(monitored.Users, data.Users[user])
+		places[user] = int32(len(monitored.Users))
+	}
+	for _, e := range data.Entries {
+		e.User = places[e.User] - 1
+		if e.User >= 0 {
+			monitored.Entries = append(monitored.Entries, e)
+		}
+	}
+	return monitored
+}
+
+// ratingsContrast is contrastive training on the items that each user has rated.
+type ratingsContrast struct {
+	SparseCD
+	model *models.Ratings
+	// samples has the ratings to measure, by the prefix of their metrics.
+	samples map[string]*dataset.Ratings
+}
+
+func (ratingsContrast) Name() string { return "ratings" }
+
+func (c ratingsContrast) Prepare(s *Stage) error {
+	s.Measure = c.measure
 	infer := func(b *graph.Builder, in Inputs) Positive {
-		machine := model.Layer(b, entriesOf(in))
+		machine := c.model.Layer(b, entriesOf(in))
 		return Positive{Machine: machine, State: machine.Infer(in.Rows), PerCase: true, AlwaysSample: true}
 	}
-	samples := map[string]*dataset.Ratings{"": subset(train, sampleOf(len(train.Entries), monitoredRows)), ValidationPrefix: held}
-	measure := func(*Stage) (Metrics, error) {
-		metrics := Metrics{}
-		for prefix, sample := range samples {
-			if sample == nil {
-				continue
-			}
-			forecast, err := model.Predict(sample)
-			if err != nil {
-				return nil, err
-			}
-			metrics[prefix+"rmse"], metrics[prefix+"baseline_rmse"] = forecast.RMSE(sample)
+	return Contrast{CD: c.CD, Infer: infer}.Prepare(s)
+}
+
+func (c ratingsContrast) measure() (Metrics, error) {
+	rated := func(e dataset.Rating) bool { return !dense.IsBlank(e.Value) && !c.model.Wild(float64(e.Value)) }
+	metrics := Metrics{}
+	for prefix, sample := range c.samples {
+		if !slices.ContainsFunc(sample.Entries, rated) {
+			continue
 		}
-		return metrics, nil
+		forecast, err := c.model.Predict(sample)
+		if err != nil {
+			return nil, err
+		}
+		metrics[prefix+"rmse"], metrics[prefix+"baseline_rmse"] = forecast.RMSE(sample)
 	}
-	return model, t.Run(ctx, model, profiles{model, model.Profiles()}, Named("ratings", sparseContrast{c, infer, measure}))
+	return metrics, nil
 }
 
 // subset keeps the listed entries.

@@ -1,8 +1,11 @@
 package trainers_test
 
 import (
+	"bytes"
+	"context"
 	"fmt"
 	"math/rand/v2"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -12,6 +15,7 @@ import (
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/internal/oracle"
+	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/trainers"
 )
 
@@ -54,7 +58,7 @@ func TestRatings(t *testing.T) {
 	oracle.Near(t, "unseen users and items", unseen.Ratings, []float64{3, 3, 3}, 0.7)
 
 	ranked := oracle.Must(model.Recommend("", map[string]float64{"i1": 5, "i3": 4.5, "i0": 1}))
-	if best := slices.Index(model.Items, ranked[0].Item); len(ranked) != 37 || best%2 != 1 || best < 5 {
+	if best := slices.Index(train.Items, ranked[0].Item); len(ranked) != 37 || best%2 != 1 || best < 5 {
 		t.Errorf("a new user who likes odd items gets %d items, and first %v", len(ranked), ranked[0])
 	}
 }
@@ -111,7 +115,7 @@ func TestTopics(t *testing.T) {
 		data.Counts = append(data.Counts, counts)
 	}
 	for name, vary := range variants {
-		c := trainers.DefaultTopics(200)
+		c := trainers.DefaultTopicsFor(trainers.Contrastive, 200)
 		c.Hidden, c.Epochs, c.Rate = 4, 150, 0.02
 		vary(&c.CD)
 		model := oracle.Must(new(trainers.Trainer).Topics(t.Context(), data, c))
@@ -157,5 +161,114 @@ func TestBlanksAreInferredAndNotReadAsZero(t *testing.T) {
 		clues := oracle.Matrix([]float32{1, blank, blank, 0, blank, blank}, []float32{blank, 0, blank, blank, blank, 1})
 		oracle.Near(t, "completed", oracle.Must(net.Complete(t.Context(), clues)).Float32s(), slices.Concat(twoPatterns...), 0.2)
 		oracle.Near(t, "classes", oracle.Must(net.Classify(clues)).Probabilities.Float32s(), []float32{1, 0, 0, 1}, 0.2)
+	}
+}
+
+// Where ratings are biases and noise, all that the RBM can learn is the noise.
+func TestRatingsDoNotLoseToTheirBaseline(t *testing.T) {
+	train, test := tastes()
+	random := rand.New(rand.NewPCG(2, 2))
+	for _, entries := range [][]dataset.Rating{train.Entries, test.Entries} {
+		for i, e := range entries {
+			entries[i].Value = float32(e.Item%2 + random.Int32N(5))
+		}
+	}
+	excess := func(calibration float64) float64 {
+		c := trainers.DefaultRatings(200, 40, len(train.Entries))
+		c.Hidden, c.Epochs, c.Calibration, c.Ranking.Links = 30, 80, calibration, 1
+		model := oracle.Must(new(trainers.Trainer).Ratings(t.Context(), train, c))
+		if held := model.Rated.Shape()[0]; held != len(train.Entries) {
+			t.Errorf("the history has %d of the %d ratings", held, len(train.Entries))
+		}
+		rmse, baseline := oracle.Must(model.Predict(test)).RMSE(test)
+		return rmse - baseline
+	}
+	if with, without := excess(0.03), excess(0); with > 0.01 || without < 0.03 {
+		t.Errorf("the RMSE is %.3f over the baseline's, and %.3f without calibration", with, without)
+	}
+}
+
+// subjects has documents of 40 words: half from one of six subjects of ten words, and half from 40 common ones.
+func subjects(seed uint64, documents int) *dataset.Documents {
+	data, random := &dataset.Documents{}, rand.New(rand.NewPCG(seed, 1))
+	for word := range 100 {
+		data.Vocabulary = append(data.Vocabulary, fmt.Sprintf("%02d", word))
+	}
+	for d := range documents {
+		var times [100]int32
+		for range 20 {
+			times[d%6*10+random.IntN(10)]++
+			times[60+random.IntN(40)]++
+		}
+		var counts []dataset.Count
+		for word, n := range times {
+			if n > 0 {
+				counts = append(counts, dataset.Count{Word: int32(word), Times: n})
+			}
+		}
+		data.Counts = append(data.Counts, counts)
+	}
+	return data
+}
+
+func TestTopicsAreTheSubjects(t *testing.T) {
+	c := trainers.DefaultTopics(300)
+	c.Hidden = 6
+	for seed := range uint64(4) {
+		model := oracle.Must((&trainers.Trainer{Seed: seed, Threads: 1}).Topics(t.Context(), subjects(seed, 300), c))
+		for _, words := range model.TopWords(10) {
+			if slices.Min(words)[0] != slices.Max(words)[0] || words[0][0] >= '6' || model.Distinct() != 1 {
+				t.Fatalf("with the seed %d the topics are %v", seed, model.TopWords(10))
+			}
+		}
+		unseen := subjects(9, 60).Counts
+		perplexity, _, err := model.Perplexity(unseen, 1)
+		oracle.OK(t, err)
+		oracle.Close(t, "perplexity", perplexity, 40, 2.5) // √(20·80)
+		codes := oracle.Rows(oracle.Must(model.Codes(unseen)))
+		for d, code := range codes {
+			if cosine := dense.Dot(code, codes[0]); (cosine > 0.7) != (d%6 == 0) {
+				t.Errorf("documents 0 and %d have the cosine %.2f", d, cosine)
+			}
+		}
+	}
+}
+
+func TestSparseModelsResumeToTheSameBytesOnAnyThreads(t *testing.T) {
+	ratings, _ := tastes()
+	forRatings, forTopics := trainers.DefaultRatings(200, 40, len(ratings.Entries)), trainers.DefaultTopics(300)
+	forRatings.Hidden, forRatings.Epochs, forTopics.Hidden, forTopics.Epochs = 4, 3, 4, 2
+	for kind, train := range map[string]func(context.Context, *trainers.Trainer) (models.Model, error){
+		"ratings": func(ctx context.Context, t *trainers.Trainer) (models.Model, error) {
+			return t.Ratings(ctx, ratings, forRatings)
+		},
+		"topics": func(ctx context.Context, t *trainers.Trainer) (models.Model, error) {
+			return t.Topics(ctx, subjects(1, 300), forTopics)
+		},
+	} {
+		var want bytes.Buffer
+		oracle.OK(t, models.Write(&want, oracle.Must(train(t.Context(), &trainers.Trainer{Threads: 1}))))
+		for _, last := range []int{4, 6} { // after step 6, only ranking is left to interrupt
+			checkpoints := trainers.Checkpoints{Path: filepath.Join(t.TempDir(), "checkpoint"), Resume: true}
+			ctx, cancel := context.WithCancel(t.Context())
+			stop := func(p trainers.Progress) {
+				if p.Step == last {
+					cancel()
+				}
+			}
+			_, err := train(ctx, &trainers.Trainer{Threads: 2, Checkpoints: checkpoints, OnStep: stop})
+			cancel()
+			if kind == "topics" && last == 6 {
+				continue
+			}
+			oracle.Fails(t, err, "canceled")
+			steps := 0
+			resumed := &trainers.Trainer{Threads: 3, Checkpoints: checkpoints, OnStep: func(trainers.Progress) { steps++ }}
+			var got bytes.Buffer
+			oracle.OK(t, models.Write(&got, oracle.Must(train(t.Context(), resumed))))
+			if !bytes.Equal(got.Bytes(), want.Bytes()) || steps != 6-last {
+				t.Errorf("%s, resumed after step %d, take %d more steps, or differ", kind, last, steps)
+			}
+		}
 	}
 }

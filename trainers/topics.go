@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"hash/crc32"
 	"math"
-	"slices"
 
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/internal/dense"
@@ -15,14 +14,26 @@ import (
 )
 
 // DefaultTopics returns settings that suit that many documents.
-func DefaultTopics(documents int) SparseCD {
-	schedule := Schedule{
-		Epochs: max(10, 2000/((max(documents, 1)+99)/100)), Batch: 100, Solver: WithAdam, Rate: 0.004, Decay: 1, Momentum: 0.9,
+func DefaultTopics(documents int) SparseCD { return DefaultTopicsFor(Completion, documents) }
+
+// DefaultTopicsFor is DefaultTopics for a method: Completion, Contrastive or Persistent.
+func DefaultTopicsFor(method Method, documents int) SparseCD {
+	const batch = 100
+	steps := (max(documents, 1) + batch - 1) / batch
+	schedule := Schedule{Epochs: max(10, 2000/steps), Batch: batch, Solver: WithAdam, Rate: 0.004, Decay: 1, Momentum: 0.9}
+	if method == Completion {
+		// Few documents need fewer steps and more decay, or the topics learn them by heart.
+		schedule.Epochs = max(2, min(600, max(250, 25*steps))/steps)
+		schedule.Rate, schedule.WeightDecay = 0.03, min(max(400/float64(max(documents, 1)), 0.05), 0.4)
 	}
-	return SparseCD{Hidden: 50, CD: CD{Schedule: schedule, Method: Contrastive, Steps: 1, SparsityCost: 1}}
+	return SparseCD{Hidden: 50, CD: CD{Schedule: schedule, Method: method, Steps: 1, SparsityCost: 1}}
 }
 
-// Topics trains a replicated softmax. After an error in training it returns the model so far as well.
+// topicDamping is the [models.Topics.Damping] of the method Completion.
+const topicDamping = 0.8
+
+// Topics trains a replicated softmax, and ranks each topic's words. By the method Completion the model has
+// damping, and starts from clusters of the documents. After an error in training it returns the model so far as well.
 func (t *Trainer) Topics(ctx context.Context, data *dataset.Documents, c SparseCD) (*models.Topics, error) {
 	if err := cmp.Or(c.Validate(), Require(data != nil, "the number of documents", 0, "at least 1")); err != nil {
 		return nil, err
@@ -34,21 +45,37 @@ func (t *Trainer) Topics(ctx context.Context, data *dataset.Documents, c SparseC
 	if err != nil {
 		return nil, err
 	}
-	return model, t.Run(ctx, model, documents{data}, topicContrast{c, model, data.Counts})
+	var source Source = documents{data}
+	if c.Method == Completion {
+		model.Damping, source = topicDamping, numberedDocuments{documents{data}}
+	}
+	algorithm := &topicTraining{SparseCD: c, model: model, documents: data.Counts}
+	if err := t.Run(ctx, model, source, algorithm); err != nil {
+		return model, err
+	}
+	if err := model.RankWords(algorithm.ranked); err != nil {
+		return model, err
+	}
+	model.Coherences, err = model.Coherence(algorithm.ranked)
+	return model, err
 }
 
-// topicContrast starts a topic model as the unigram of its training documents, and measures its perplexity.
-type topicContrast struct {
+// topicTraining starts a topic model as the unigram of its training documents, and measures its perplexity.
+type topicTraining struct {
 	SparseCD
-	model     *models.Topics
-	documents [][]dataset.Count
+	model *models.Topics
+	// ranked is the documents that the words will be ranked on.
+	documents, ranked [][]dataset.Count
 }
 
-func (topicContrast) Name() string { return "topics" }
+func (*topicTraining) Name() string { return "topics" }
 
-func (c topicContrast) Prepare(s *Stage) error {
+func (c *topicTraining) Prepare(s *Stage) error {
+	const rankedDocuments = 100_000
+	c.ranked = pick(c.documents, s.Sample(rankedDocuments))
 	fitUnigram(c.model, pick(c.documents, s.TrainingCases()))
-	samples := map[string][][]dataset.Count{"": pick(c.documents, s.Sample(monitoredRows))}
+	monitored := min(monitoredRows, max(100, len(s.TrainingCases())/10)) // so that measuring costs less than learning
+	samples := map[string][][]dataset.Count{"": pick(c.documents, s.Sample(monitored))}
 	if len(s.HeldOutCases()) > 0 {
 		samples[ValidationPrefix] = pick(c.documents, s.HeldOutCases())
 	}
@@ -62,6 +89,10 @@ func (c topicContrast) Prepare(s *Stage) error {
 			metrics[prefix+"perplexity"] = perplexity
 		}
 		return metrics, nil
+	}
+	if c.Method == Completion {
+		prepareCompletion(s, c.model, c.documents)
+		return nil
 	}
 	err := c.CD.Prepare(s)
 	s.Check = nil // the documents were checked while they were sparse
@@ -100,8 +131,15 @@ func (d documents) Read(_ *ops.Engine, cases []int, batch *Batch) error {
 
 func (d documents) Checksum() (uint32, error) {
 	h := crc32.NewIEEE()
+	var bytes []byte
 	for _, counts := range d.Counts {
-		_ = binary.Write(h, binary.LittleEndian, append(slices.Clip(counts), dataset.Count{Word: -1})) // a hash takes anything
+		bytes = bytes[:0]
+		for _, c := range counts {
+			bytes = binary.LittleEndian.AppendUint64(bytes, uint64(c.Times)<<32|uint64(c.Word))
+		}
+		const end = math.MaxUint32
+		bytes = binary.LittleEndian.AppendUint64(bytes, end)
+		h.Write(bytes)
 	}
 	return h.Sum32(), nil
 }

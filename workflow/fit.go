@@ -20,7 +20,8 @@ import (
 )
 
 // Design is a kind of model to train, with its settings. One that reads files besides the data also
-// has a method Inputs() []string, so that the model is never written over one of them.
+// has a method Inputs() []string, so that the model is never written over one of them. One that writes
+// files beside the model has a method CheckOutput(path string) error.
 type Design interface {
 	// Check reports a setting that is out of range. It is called before any data is read.
 	Check() error
@@ -111,7 +112,14 @@ func (j *Job) checkOutput(data Data, design Design) error {
 	if readsMore {
 		inputs = append(inputs, reader.Inputs()...)
 	}
-	return CheckOutput(j.out, nil, inputs...)
+	if err := CheckOutput(j.out, nil, inputs...); err != nil {
+		return err
+	}
+	writer, writesMore := design.(interface{ CheckOutput(path string) error })
+	if writesMore {
+		return writer.CheckOutput(j.out)
+	}
+	return nil
 }
 
 // Run trains the model, and saves it if the job has an output. Call it once. If the context is cancelled
@@ -140,10 +148,23 @@ func (j *Job) Run(ctx context.Context) (*Model, error) {
 	if err := fitted.Save(j.out); err != nil {
 		return nil, err
 	}
+	reportHistory(ctx, model, j.out)
 	if err := os.Remove(checkpoint); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		Warn(ctx, "%v", err)
 	}
 	return fitted, nil
+}
+
+func reportHistory(ctx context.Context, model models.Model, out string) {
+	if _, private := model.(models.WithHistory); !private {
+		return
+	}
+	path := models.HistoryPath(out)
+	if path == "" {
+		Warn(ctx, "%s has nowhere beside it for the users' history, so this model will serve only new users", out)
+		return
+	}
+	Inform(ctx, "the users' history is in %s. Keep it beside the model, and keep it private", path)
 }
 
 // reportTo adds the listeners to any hooks that the trainer has.

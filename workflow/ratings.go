@@ -1,123 +1,113 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
-	"slices"
-
-	"github.com/pkg/errors"
 
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/models"
+	"github.com/deepbelief/deepbelief/models/ranking"
 	"github.com/deepbelief/deepbelief/trainers"
 )
 
-// Ratings is the design of an RBM on rows of user, item and rating.
+// Ratings is the design of a recommender, on rows of user, item and any rating or count.
 type Ratings struct {
+	Feedback *models.Feedback `placeholder:"KIND" help:"What the third column holds: ratings, counts, votes (yes or no), or choices to pass it over (default: by its values)."`
+	Links    *int             `placeholder:"N" help:"Most lateral weights from one item (default: chosen on held-out pairs)."`
+	Penalty  *float64         `placeholder:"X" help:"Ridge penalty on the lateral weights, such as 0.1 (default: chosen on held-out pairs)."`
+	Method   *trainers.Method `placeholder:"NAME" help:"Where the RBM's negative chains start: cd (at the data; the default) or pcd (persistent)."`
 	SparseCD `set:"hidden=100" set:"epochs=5, or enough for 300 steps" set:"batch=100 or more" set:"rate=0.1" set:"weight_decay=60/users, at most 0.1"`
 }
 
+func (r Ratings) settings(defaults trainers.SparseCD) trainers.SparseCD {
+	settings := r.over(defaults)
+	override(&settings.Method, r.Method)
+	override(&settings.Feedback, r.Feedback)
+	override(&settings.Ranking.Links, r.Links)
+	override(&settings.Ranking.Penalty, r.Penalty)
+	return settings
+}
+
 // Check implements Design.
-func (r Ratings) Check() error { return r.over(trainers.DefaultRatings(1, 1, 1)).Validate() }
+func (r Ratings) Check() error {
+	if err := requireRange("links", valueOr(r.Links, 1), 1, ranking.MaxLinks); err != nil {
+		return err
+	}
+	if err := require(valueOr(r.Penalty, 1) > 0, "penalty", valueOr(r.Penalty, 1), "above 0"); err != nil {
+		return err
+	}
+	return r.settings(trainers.DefaultRatings(1, 1, 1)).ValidateRatings()
+}
+
+// CheckOutput reports a history that could not be written beside the model.
+func (Ratings) CheckOutput(path string) error { return models.CheckHistoryPath(path) }
 
 // Plan implements Design.
 func (r Ratings) Plan(ctx context.Context, data Data) (*Plan, error) {
-	ratings, err := data.Ratings(ctx, false)
+	ratings, err := data.Ratings(ctx, true)
 	if err != nil {
 		return nil, err
 	}
 	users, items, count := len(ratings.Users), len(ratings.Items), len(ratings.Entries)
-	Inform(ctx, "%s: %d ratings by %d users of %d items", data.Path, count, users, items)
-	settings := r.over(trainers.DefaultRatings(users, items, count))
 	train := func(ctx context.Context, t *trainers.Trainer) (models.Model, error) {
-		return t.Ratings(ctx, ratings, settings)
+		defaults := trainers.DefaultRatings(users, items, count)
+		defaults.Feedback = models.FeedbackOf(ratings)
+		defaults, err := resumedOr(defaults, t.Checkpoints)
+		if err != nil {
+			return nil, err
+		}
+		settings := r.settings(defaults)
+		settings.Feedback = cmp.Or(settings.Feedback, models.RatingFeedback) // which a checkpoint does not name
+		Inform(ctx, "%s: %d %s by %d users of %d items", data.Path, count, settings.Feedback, users, items)
+		model, err := t.Ratings(ctx, ratings, settings)
+		if model == nil {
+			return nil, err
+		}
+		if err == nil {
+			warnOfWildValues(ctx, data, model, ratings)
+			informOfRanking(ctx, model)
+		}
+		return model, err
 	}
 	return &Plan{Train: train}, nil
 }
 
-func init() {
-	Register(func(m *models.Ratings) any { return recommender{m} })
+func warnOfWildValues(ctx context.Context, data Data, model *models.Ratings, ratings *dataset.Ratings) {
+	var first dataset.Rating
+	count := 0
+	for _, e := range ratings.Entries {
+		if !model.Wild(float64(e.Value)) {
+			continue
+		}
+		if count == 0 {
+			first = e
+		}
+		count++
+	}
+	if count == 0 {
+		return
+	}
+	outcome := "count as choices without a rating"
+	if model.Feedback == models.CountFeedback {
+		outcome = "do not widen it"
+	}
+	low, high := model.Scale()
+	Warn(ctx, "%s: values far outside the scale, %g to %g, %s. Rows with one: %d; the first has %g for user %.40q and item %.40q",
+		data.Path, float32(shortened(low)), float32(shortened(high)), outcome, count,
+		first.Value, ratings.Users[first.User], ratings.Items[first.Item])
 }
 
-// recommender is the adapter of a ratings model.
-type recommender struct{ model *models.Ratings }
-
-func (r recommender) forecast(ctx context.Context, data Data, optional bool) (*dataset.Ratings, *models.Forecast, error) {
-	pairs, err := data.Ratings(ctx, optional)
-	if err != nil {
-		return nil, nil, err
+func informOfRanking(ctx context.Context, model *models.Ratings) {
+	links := len(model.Ranking.Weights.Entries)
+	if links == 0 {
+		Warn(ctx, "no two users have two items in common, so the model ranks by popularity alone")
+		return
 	}
-	forecast, err := r.model.Predict(pairs)
-	if err != nil {
-		return nil, nil, err
+	metrics := model.Training[0].Metrics
+	if metrics == nil {
+		Inform(ctx, "ranking: %d links between items", links)
+		return
 	}
-	if forecast.UnseenUsers+forecast.UnseenItems > 0 {
-		Warn(ctx, "%s: %d rows have a user that the model has not seen, and %d an item; their answers rest on what is known",
-			data.Path, forecast.UnseenUsers, forecast.UnseenItems)
-	}
-	return pairs, forecast, nil
-}
-
-func (r recommender) Predict(ctx context.Context, data Data, p Prediction) (*Table, error) {
-	if len(p.Columns) > 0 {
-		return nil, unable(r.model, "predict a named column")
-	}
-	pairs, forecast, err := r.forecast(ctx, data, true)
-	if err != nil {
-		return nil, err
-	}
-	users := TextColumn{Key: "users", Name: "user"}
-	items := TextColumn{Key: "items", Name: "item"}
-	for i, entry := range pairs.Entries {
-		users.Cells = append(users.Cells, pairs.Users[entry.User])
-		items.Cells = append(items.Cells, pairs.Items[entry.Item])
-		forecast.Ratings[i] = shortened(forecast.Ratings[i])
-	}
-	return Vector("predictions", "rating", forecast.Ratings, users, items), nil
-}
-
-func (r recommender) Evaluate(ctx context.Context, data Data, settings Evaluation) (s Summary, err error) {
-	if err := onDataAlone(r.model, data, settings); err != nil {
-		return s, err
-	}
-	truth, forecast, err := r.forecast(ctx, data, false)
-	if err != nil {
-		return s, err
-	}
-	rmse, baseline := forecast.RMSE(truth)
-	s.AddFact("rows", len(truth.Entries))
-	s.AddFact("unseen_users", forecast.UnseenUsers)
-	s.AddFact("unseen_items", forecast.UnseenItems)
-	s.AddFigure(Figure{
-		Name: "rmse", Value: rmse, Unit: "on the scale of the ratings", Better: Lower,
-		Baseline: &Baseline{Rule: "user and item biases", Value: baseline},
-	})
-	return s, nil
-}
-
-func (r recommender) Recommend(ctx context.Context, to Recommendation) (*Table, error) {
-	if len(to.Rated) == 0 && !slices.Contains(r.model.Users, to.User) {
-		Warn(ctx, "the model has not seen user %q, so these suit an average user; some rated items would tell it more", to.User)
-	}
-	ranked, err := r.model.Recommend(to.User, to.Rated)
-	if err != nil {
-		return nil, err
-	}
-	if len(ranked) == 0 {
-		return nil, errors.New("the user has rated every item")
-	}
-	items := TextColumn{Key: "items", Name: "item"}
-	var ratings []float64
-	for _, next := range ranked[:min(to.count(), len(ranked))] {
-		items.Cells = append(items.Cells, next.Item)
-		ratings = append(ratings, shortened(next.Rating))
-	}
-	return Vector("ratings", "rating", ratings, items), nil
-}
-
-func (r recommender) Describe() (s Summary) {
-	s.AddFact("users", len(r.model.Users))
-	s.AddFact("items", len(r.model.Items))
-	s.AddFact("ratings", r.model.Rated.Shape()[0])
-	s.AddFact("scale", [2]float64{r.model.Low, r.model.High})
-	return s
+	Inform(ctx, "ranking: %d links between items; on held-out pairs nDCG@10 is %.3f, and %.3f by popularity",
+		links, metrics["held_out_ndcg"], metrics["popularity_ndcg"])
 }

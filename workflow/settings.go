@@ -119,17 +119,3 @@ func (b Backprop) settings(task models.Task, rows int) trainers.Backprop {
 	override(&settings.Smoothing, b.Smoothing)
 	return settings
 }
-
-// SparseCD overrides a [trainers.SparseCD].
-type SparseCD struct {
-	Hidden   *int `placeholder:"N" help:"Number of hidden units (default: ${hidden})."`
-	Steps    *int `placeholder:"K" help:"Gibbs steps in the negative phase (default: 1)."`
-	Schedule `group:"Schedule"`
-}
-
-func (s SparseCD) over(settings trainers.SparseCD) trainers.SparseCD {
-	s.Apply(&settings.Schedule)
-	override(&settings.Hidden, s.Hidden)
-	override(&settings.Steps, s.Steps)
-	return settings
-}

@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
+
+	"gonum.org/v1/gonum/stat"
 
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/models"
@@ -13,16 +16,38 @@ import (
 
 // Topics is the design of a replicated softmax on documents.
 type Topics struct {
-	Vocabulary string `placeholder:"FILE" help:"The words, one to a line. The first is word 1 of the counts."`
-	Words      *int   `placeholder:"N" help:"How many of plain text's commonest words to keep, if there is no vocabulary (default: 2000)."`
-	SparseCD   `set:"hidden=50" set:"epochs=10, or enough for 2,000 steps" set:"solver=adam" set:"rate=0.004"`
+	Vocabulary string           `placeholder:"FILE" help:"The words, one to a line. The first is word 1 of the counts."`
+	Words      *int             `placeholder:"N" help:"How many of plain text's commonest words to keep, if there is no vocabulary (default: 2000)."`
+	Method     *trainers.Method `placeholder:"NAME" help:"completion (of half of each document; the default), or the paper's cd or pcd. Steps, centering and sparsity imply cd."`
+	Centering  *bool            `help:"Subtract running means in the gradient."`
+	SparseCD   `set:"hidden=50" set:"epochs=by the data's size" set:"solver=adam" set:"rate=0.03, or 0.004 for cd and pcd" set:"weight_decay=by the data's size"`
 }
 
 func (t Topics) words() int { return valueOr(t.Words, 2000) }
 
+func (t Topics) defaults(documents int) trainers.SparseCD {
+	method := trainers.Completion
+	if valueOr(t.Steps, 1) != 1 || valueOr(t.Centering, false) || t.SparsityTarget != nil {
+		method = trainers.Contrastive
+	}
+	return trainers.DefaultTopicsFor(valueOr(t.Method, method), documents)
+}
+
+func (t Topics) settings(defaults trainers.SparseCD) trainers.SparseCD {
+	settings := t.over(defaults)
+	override(&settings.Method, t.Method)
+	override(&settings.Centering, t.Centering)
+	return settings
+}
+
 // Check implements Design.
 func (t Topics) Check() error {
-	return cmp.Or(requireRange("words", t.words(), 1, dataset.MaxVocabulary), t.over(trainers.DefaultTopics(1)).Validate())
+	settings := t.settings(t.defaults(1))
+	known := slices.Contains([]trainers.Method{trainers.Completion, trainers.Contrastive, trainers.Persistent}, settings.Method)
+	return cmp.Or(
+		requireRange("words", t.words(), 1, dataset.MaxVocabulary),
+		require(known, "method", settings.Method, "completion, cd or pcd"),
+		settings.Validate())
 }
 
 // Inputs names the vocabulary's file.
@@ -43,9 +68,17 @@ func (t Topics) Plan(ctx context.Context, data Data) (*Plan, error) {
 		return nil, err
 	}
 	Inform(ctx, "%s: %d documents over %d words", data.Path, len(documents.Counts), len(documents.Vocabulary))
-	settings := t.over(trainers.DefaultTopics(len(documents.Counts)))
 	train := func(ctx context.Context, trainer *trainers.Trainer) (models.Model, error) {
-		return trainer.Topics(ctx, documents, settings)
+		defaults, err := resumedOr(t.defaults(len(documents.Counts)), trainer.Checkpoints)
+		if err != nil {
+			return nil, err
+		}
+		model, err := trainer.Topics(ctx, documents, t.settings(defaults))
+		if model == nil {
+			return nil, err
+		}
+		model.FromZero = documents.FirstWord == 0
+		return model, err
 	}
 	return &Plan{Train: train}, nil
 }
@@ -57,8 +90,13 @@ func init() {
 // topicModel is the adapter of a replicated softmax.
 type topicModel struct{ model *models.Topics }
 
+func (t topicModel) read(ctx context.Context, data Data) (*dataset.Documents, error) {
+	data.TrainedFromZero = t.model.FromZero
+	return data.Documents(ctx, t.model.Vocabulary, 0)
+}
+
 func (t topicModel) Transform(ctx context.Context, data Data) (*Table, error) {
-	documents, err := data.Documents(ctx, t.model.Vocabulary, 0)
+	documents, err := t.read(ctx, data)
 	if err != nil {
 		return nil, err
 	}
@@ -73,7 +111,7 @@ func (t topicModel) Evaluate(ctx context.Context, data Data, settings Evaluation
 	if err := onDataAlone(t.model, data, settings); err != nil {
 		return s, err
 	}
-	documents, err := data.Documents(ctx, t.model.Vocabulary, 0)
+	documents, err := t.read(ctx, data)
 	if err != nil {
 		return s, err
 	}
@@ -86,15 +124,38 @@ func (t topicModel) Evaluate(ctx context.Context, data Data, settings Evaluation
 		Name: "perplexity", Value: perplexity, Unit: "words", Better: Lower,
 		Baseline: &Baseline{Name: "unigram_perplexity", Rule: "the words' overall shares", Value: unigram},
 	})
+	coherences, err := t.model.Coherence(documents.Counts)
+	if err != nil {
+		return s, err
+	}
+	common, err := t.model.CommonCoherence(documents.Counts)
+	if err != nil {
+		return s, err
+	}
+	s.Add(t.coherence(coherences, &Baseline{Rule: "the ten commonest words", Value: common}))
 	return s, nil
 }
 
+func (t topicModel) coherence(coherences []float64, baseline *Baseline) (s Summary) {
+	if coherences != nil {
+		s.AddFigure(Figure{Name: "coherence", Value: stat.Mean(coherences, nil), Unit: "NPMI", Better: Higher, Baseline: baseline})
+		s.AddDetail("coherences", coherences)
+	}
+	s.AddFigure(Figure{Name: "distinct_words", Value: t.model.Distinct(), Unit: Share, Better: Higher})
+	return s
+}
+
 func (t topicModel) Describe() (s Summary) {
-	lists := t.model.TopWords(10)
+	lists := t.model.TopWords(models.ListedWords)
 	var lines []string
 	for unit, words := range lists {
-		lines = append(lines, fmt.Sprintf("h%d: %s", unit+1, strings.Join(words, " ")))
+		line := fmt.Sprintf("h%d: %s", unit+1, strings.Join(words, " "))
+		if t.model.Coherences != nil {
+			line += fmt.Sprintf(" (%.2f)", t.model.Coherences[unit])
+		}
+		lines = append(lines, line)
 	}
 	s.AddFact("top_words", lists, lines...)
+	s.Add(t.coherence(t.model.Coherences, nil))
 	return s
 }

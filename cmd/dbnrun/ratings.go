@@ -1,23 +1,26 @@
 package main
 
 import (
+	"math"
 	"strconv"
 	"strings"
 
 	"github.com/pkg/errors"
 
+	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/workflow"
 )
 
 type trainRatingsCommand struct {
-	dataFlags      `set:"data=Rows of user, item and rating, separated by commas, semicolons, tabs or ::."`
+	dataFlags      `set:"data=Rows of user, item and any rating or count, separated by commas, semicolons, tabs or ::."`
 	workflow.Roles `group:"Reading the data"`
 	workflow.Ratings
 	trainFlags
 }
 
 func (trainRatingsCommand) Help() string {
-	return `The model file keeps the training ratings, because it infers each user from them.
+	return `The users' names and ratings go in a private file beside the model, with .history added to its name.
+The model's own file can be shared.
 
 Example:
 
@@ -33,15 +36,22 @@ func (t trainRatingsCommand) Run(c *console) error {
 type recommendCommand struct {
 	modelArgument
 	workflow.Recommendation
-	Ratings []string `name:"rated" placeholder:"ITEM=RATING" help:"Ratings of a new user, or more for --user."`
+	Ratings []string `name:"rated" placeholder:"ITEM[=RATING]" help:"Items of a new user, or more for --user."`
+	Rows    string   `name:"data" placeholder:"FILE" help:"Rows of user, item and any rating, for new users or as news of known ones. With it, --all lists the users of this file."`
 	Out     string   `placeholder:"FILE" help:"A .csv file (default: CSV on standard output)."`
+
+	workflow.Reading `group:"Reading the data"`
+	workflow.Roles   `group:"Reading the data"`
 }
 
 func (recommendCommand) Help() string {
 	return `Examples:
 
 	dbnrun recommend ratings.safetensors --user 42
-	dbnrun recommend ratings.safetensors --rated 318=5,356=2.5`
+	dbnrun recommend ratings.safetensors --rated 318=5,356=2.5
+	dbnrun recommend ratings.safetensors --user 42 --explain
+	dbnrun recommend ratings.safetensors --all --out lists.csv
+	dbnrun recommend ratings.safetensors --like 318`
 }
 
 func (r recommendCommand) Run(c *console) error {
@@ -50,7 +60,10 @@ func (r recommendCommand) Run(c *console) error {
 		return err
 	}
 	r.Rated = rated
-	if err := checkOutput(r.Out, []string{".csv", ".txt", ""}, r.Model); err != nil {
+	if r.Rows != "" {
+		r.Data = &workflow.Data{Path: r.Rows, Reading: r.Reading, Roles: r.Roles}
+	}
+	if err := checkOutput(r.Out, []string{".csv", ".txt", ""}, r.Model, r.Rows, models.HistoryPath(r.Model)); err != nil {
 		return err
 	}
 	model, err := workflow.Load(r.Model)
@@ -66,11 +79,17 @@ func (r recommendCommand) Run(c *console) error {
 
 func parseRatings(pairs []string) (map[string]float64, error) {
 	ratings := map[string]float64{}
+	// Bare items are not mixed with ratings, or a decimal comma would make one.
+	bare := !strings.Contains(strings.Join(pairs, ""), "=")
 	for _, pair := range pairs {
+		if bare {
+			ratings[strings.TrimSpace(pair)] = math.NaN()
+			continue
+		}
 		at := strings.LastIndexByte(pair, '=')
 		rating, err := strconv.ParseFloat(strings.TrimSpace(pair[at+1:]), 64)
 		if at < 1 || err != nil {
-			return nil, errors.Errorf("--rated has %q; want ITEM=RATING, with a decimal point", pair)
+			return nil, errors.Errorf("--rated has %q; want ITEM=RATING for every item or for none, with a decimal point", pair)
 		}
 		ratings[strings.TrimSpace(pair[:at])] = rating
 	}

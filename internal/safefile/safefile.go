@@ -21,6 +21,30 @@ func Write(path string, fill func(io.Writer) error) error {
 	return errors.Wrapf(write(path, fill), "cannot write %s", path)
 }
 
+// WritePrivate is Write for a file that only its owner may read: its mode is 0600, whatever the old
+// file's was. Windows has no such modes, and gives it the folder's permissions.
+func WritePrivate(path string, fill func(io.Writer) error) error {
+	t, err := locate(path)
+	if err == nil && (t.stream != nil || t.special) {
+		err = errors.New("it is not a regular file")
+	}
+	if err == nil {
+		t.private = true
+		err = replace(t, fill)
+	}
+	return errors.Wrapf(err, "cannot write %s", path)
+}
+
+// Beside names the file that goes with the one at path: the same, with links followed and a suffix added.
+// It returns "" for a device, a pipe or a standard stream, which have nothing beside them.
+func Beside(path, suffix string) string {
+	t, _ := locate(path) // a file that cannot be written may still be read
+	if t.stream != nil || t.special {
+		return ""
+	}
+	return followLinks(path) + suffix
+}
+
 // Check reports whether Write could create or replace path, so that a mistake
 // is found before long work starts. It leaves the folder's files as they were.
 func Check(path string) error {
@@ -76,7 +100,7 @@ func replace(t target, fill func(io.Writer) error) error {
 	if t.old != nil {
 		// Gives back the bits that the umask took. File systems without
 		// permissions refuse this, which is no reason to lose the result.
-		_ = temp.Chmod(t.old.Mode().Perm())
+		_ = temp.Chmod(t.mode())
 	}
 	if err := pour(temp, fill); err != nil {
 		return err

@@ -17,6 +17,7 @@ type target struct {
 	old     fs.FileInfo // nil if the file is new
 	special bool        // a device or a pipe
 	stream  *os.File    // standard output or error, if the path names it
+	private bool        // only the owner may read the new file
 }
 
 func locate(path string) (target, error) {
@@ -68,14 +69,20 @@ func followLinks(path string) string {
 	return path
 }
 
+func (t target) mode() fs.FileMode {
+	switch {
+	case t.private:
+		return 0o600
+	case t.old != nil:
+		return t.old.Mode().Perm()
+	}
+	return 0o666
+}
+
 // createTemp makes an empty file beside the target. os.CreateTemp would not
 // do: its mode is always 0600.
 func (t target) createTemp() (*os.File, error) {
-	mode := fs.FileMode(0o666)
-	if t.old != nil {
-		mode = t.old.Mode().Perm()
-	}
 	folder, _ := filepath.Split(t.path)
-	temp, err := os.OpenFile(folder+"."+rand.Text()+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	temp, err := os.OpenFile(folder+"."+rand.Text()+".tmp", os.O_WRONLY|os.O_CREATE|os.O_EXCL, t.mode())
 	return temp, errors.Wrapf(cause(err), "folder %s", filepath.Dir(t.path))
 }

@@ -12,6 +12,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/nlpodyssey/safetensors"
 	"github.com/pkg/errors"
@@ -29,6 +30,10 @@ const MaxBytes = 1 << 32
 const maxRank = 64
 
 const checksumField = "checksum"
+
+// A field of more than longField bytes is stored as a tensor of bytes, under its name with a prefix,
+// because Python's safetensors refuses a header of over 100 MB.
+const longField, fieldPrefix = 1 << 20, "metadata."
 
 // File is the contents of a safetensors file.
 type File struct {
@@ -58,6 +63,9 @@ func (f *File) JSON(field string, v any) error {
 // Save writes the file atomically.
 func (f *File) Save(path string) error { return safefile.Write(path, f.Write) }
 
+// SavePrivate is Save for a file that only its owner may read.
+func (f *File) SavePrivate(path string) error { return safefile.WritePrivate(path, f.Write) }
+
 // Write writes the file, with a checksum. Equal contents give equal bytes.
 func (f *File) Write(w io.Writer) error {
 	views := map[string]safetensors.TensorView{}
@@ -71,8 +79,19 @@ func (f *File) Write(w io.Writer) error {
 			return errors.Wrapf(err, "tensor %s", name)
 		}
 	}
-	fields := maps.Clone(f.Fields)
-	fields[checksumField] = checksum(fields, views)
+	fields := map[string]string{}
+	for name, text := range f.Fields {
+		if len(text) <= longField {
+			fields[name] = text
+			continue
+		}
+		view, err := safetensors.NewTensorView(safetensors.U8, []uint64{uint64(len(text))}, []byte(text))
+		if err != nil {
+			return errors.Wrapf(err, "field %s", name)
+		}
+		views[fieldPrefix+name] = view
+	}
+	fields[checksumField] = f.Checksum()
 	return errors.WithStack(safetensors.SerializeToWriter(views, fields, w))
 }
 
@@ -94,16 +113,17 @@ func littleEndian(t *tensor.Dense) []byte {
 	return data
 }
 
-func checksum(fields map[string]string, views map[string]safetensors.TensorView) string {
+// Checksum is the CRC-32 of the fields and tensors, as Write stores it.
+func (f *File) Checksum() string {
 	h := crc32.NewIEEE()
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
+	for _, name := range slices.Sorted(maps.Keys(f.Fields)) {
 		if name != checksumField {
-			fmt.Fprintf(h, "%s\x00%s\x00", name, fields[name])
+			fmt.Fprintf(h, "%s\x00%s\x00", name, f.Fields[name])
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(views)) {
+	for _, name := range slices.Sorted(maps.Keys(f.Tensors)) {
 		fmt.Fprintf(h, "%s\x00", name)
-		h.Write(views[name].Data())
+		h.Write(littleEndian(f.Tensors[name]))
 	}
 	return fmt.Sprintf("%08x", h.Sum32())
 }
@@ -119,6 +139,18 @@ func Open(path string) (*File, error) {
 		return nil, errors.Errorf("the file has %d bytes; the limit is %d", info.Size(), int64(MaxBytes))
 	}
 	return Read(file)
+}
+
+// Is reports whether the file at path begins as a safetensors file does.
+func Is(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	start := make([]byte, 9)
+	_, err = io.ReadFull(file, start)
+	return err == nil && start[8] == '{' && binary.LittleEndian.Uint64(start) < MaxBytes
 }
 
 func withoutPath(err error) error {
@@ -170,6 +202,9 @@ func parse(content []byte) (*File, error) {
 		if err := json.Unmarshal(fields, &f.Fields); err != nil {
 			return nil, errors.Wrap(err, "header")
 		}
+		if f.Fields == nil { // it was null
+			f.Fields = map[string]string{}
+		}
 		delete(header, "__metadata__")
 	}
 	views, unclaimed := map[string]safetensors.TensorView{}, uint64(len(data))
@@ -184,11 +219,19 @@ func parse(content []byte) (*File, error) {
 	if unclaimed != 0 {
 		return nil, errors.Errorf("%d bytes belong to no tensor", unclaimed)
 	}
-	if sum, ok := f.Fields[checksumField]; ok && sum != checksum(f.Fields, views) {
-		return nil, errors.Errorf("its checksum does not match (if you edited it on purpose, remove the %q field)", checksumField)
-	}
 	for name, view := range views {
-		f.Tensors[name] = decode(view)
+		field, isField := strings.CutPrefix(name, fieldPrefix)
+		switch {
+		case view.DType() == safetensors.F32:
+			f.Tensors[name] = decode(view)
+		case isField:
+			f.Fields[field] = string(view.Data())
+		default:
+			return nil, errors.Errorf("tensor %q is U8; it must be F32", name)
+		}
+	}
+	if sum, ok := f.Fields[checksumField]; ok && sum != f.Checksum() {
+		return nil, errors.Errorf("its checksum does not match (if you edited it on purpose, remove the %q field)", checksumField)
 	}
 	return f, nil
 }
@@ -198,21 +241,25 @@ func locate(record json.RawMessage, data []byte, unclaimed uint64) (view safeten
 	if err := json.Unmarshal(record, &e); err != nil {
 		return view, errors.WithStack(err)
 	}
-	if e.DType != "F32" || len(e.Shape) < 1 || len(e.Shape) > maxRank {
+	dtype, bytes := safetensors.F32, 4.0
+	if e.DType == "U8" {
+		dtype, bytes = safetensors.U8, 1
+	}
+	if e.DType != dtype.String() || len(e.Shape) < 1 || len(e.Shape) > maxRank {
 		return view, errors.Errorf("it is %q with %d axes; it must be F32, with 1 to %d", e.DType, len(e.Shape), maxRank)
 	}
 	from, to := e.Offsets[0], e.Offsets[1]
 	if from > to || to > uint64(len(data)) || to-from > unclaimed {
 		return view, errors.Errorf("it claims bytes %d to %d, and the file holds %d", from, to, len(data))
 	}
-	shape, bytes := make([]uint64, len(e.Shape)), 4.0
+	shape := make([]uint64, len(e.Shape))
 	for i, size := range e.Shape {
 		shape[i], bytes = uint64(size), bytes*float64(max(size, 0))
 	}
 	if bytes == 0 || bytes != float64(to-from) {
 		return view, errors.Errorf("its shape %v does not fit its %d bytes", e.Shape, to-from)
 	}
-	view, err = safetensors.NewTensorView(safetensors.F32, shape, data[from:to])
+	view, err = safetensors.NewTensorView(dtype, shape, data[from:to])
 	return view, errors.WithStack(err)
 }
 

@@ -30,7 +30,7 @@ func Write(w io.Writer, m models.Model) error {
 	case *models.Network:
 		e.network(m, schema)
 	case *models.Topics:
-		e.topics(m.RBM)
+		e.topics(m)
 		described = m.Vocabulary
 	default:
 		return errors.Errorf("a model of kind %s has no feed-forward form to export", m.Kind())
@@ -144,8 +144,15 @@ func (e *exporter) network(n *models.Network, schema *dataset.Schema) {
 	e.output("features", features, n.Layers[depth-1].Units.Size())
 }
 
-func (e *exporter) topics(rbm *models.RBM) {
+func (e *exporter) topics(m *models.Topics) {
+	rbm, topics := m.RBM, m.RBM.Hidden.Size()
 	counts := e.input(rbm.Visible.Size())
-	bias := e.op("Mul", e.op("ReduceSum", counts, e.ints(1)), e.tensor(rbm.HiddenBias))
-	e.output("features", e.mean(e.op("Gemm", counts, e.tensor(rbm.Weights), bias), rbm.Hidden), rbm.Hidden.Size())
+	if m.Damping == 0 {
+		bias := e.op("Mul", e.op("ReduceSum", counts, e.ints(1)), e.tensor(rbm.HiddenBias))
+		e.output("features", e.mean(e.op("Gemm", counts, e.tensor(rbm.Weights), bias), rbm.Hidden), topics)
+		return
+	}
+	evidence := e.op("MatMul", counts, e.tensor(rbm.Weights))
+	length := e.op("Sqrt", e.op("ReduceSum", e.op("Mul", evidence, evidence), e.ints(1)))
+	e.output("features", e.op("Div", evidence, e.op("Max", length, e.floats(models.ShortestCode))), topics)
 }
