@@ -3,7 +3,6 @@ package dataset
 import (
 	"io"
 	"math"
-	"slices"
 	"strings"
 
 	"github.com/pkg/errors"
@@ -63,6 +62,9 @@ func (how Reading) readAll(f *input.File) (*Table, error) {
 		return nil, err
 	}
 	defer r.closeFormat()
+	if r.records != nil && r.records.Bytes > MaxBytes {
+		return nil, input.ErrTooLarge
+	}
 	t, err := r.next(math.MaxInt)
 	if errors.Is(err, io.EOF) {
 		return nil, errors.New("has a header but no data rows; if that line is data, give --header no")
@@ -169,7 +171,7 @@ func (r *Reader) readSheet(t *Table, rows int) error {
 		if err != nil {
 			return err
 		}
-		if r.how.SkipEmptyRows && isEmpty(&record) {
+		if r.how.SkipEmptyRows && record.IsEmpty() {
 			s.skipped++
 			continue
 		}
@@ -187,11 +189,6 @@ func (r *Reader) readSheet(t *Table, rows int) error {
 		r.how.Dialect.Decimal, source.Mark = string(mark), mark
 	}
 	return nil
-}
-
-func isEmpty(r *records.Record) bool {
-	return !slices.ContainsFunc(r.Cells, func(text string) bool { return text != "" }) &&
-		!slices.ContainsFunc(r.Numbers, func(v float64) bool { return !math.IsNaN(v) })
 }
 
 // known is what the schema can tell the reader of a later file.

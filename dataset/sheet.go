@@ -85,18 +85,18 @@ func (s *sheet) add(r *records.Record) error {
 		c := &s.columns[j]
 		value, decimals, isPlain := cell.ParsePlain(text, s.mark)
 		switch {
-		case isPlain:
-			values[j], forms[j] = value, uint8(decimals)
-			c.fewestDecimals = min(c.fewestDecimals, decimals)
-			c.marks.SeePlain(value, decimals, s.mark)
-		case text != "":
-			values[j], forms[j] = float64(c.intern(text)), formWord
 		case r.IsNumber(j):
 			values[j], forms[j] = r.Numbers[j], 0
 			c.marks.Whole++ // it says nothing of the decimal mark
 			if values[j] != math.Trunc(values[j]) {
 				forms[j] = cell.ManyDecimals
 			}
+		case isPlain:
+			values[j], forms[j] = value, uint8(decimals)
+			c.fewestDecimals = min(c.fewestDecimals, decimals)
+			c.marks.SeePlain(value, decimals, s.mark)
+		case text != "":
+			values[j], forms[j] = float64(c.intern(text)), formWord
 		default:
 			values[j], forms[j] = 0, formEmpty
 			c.empty++

@@ -98,14 +98,14 @@ func decoder(dtype string, order binary.ByteOrder) func([]byte) float64 {
 		"i2": func(b []byte) float64 { return float64(int16(order.Uint16(b))) },
 		"i4": func(b []byte) float64 { return float64(int32(order.Uint32(b))) },
 		"i8": func(b []byte) float64 { return float64(int64(order.Uint64(b))) },
-		"f2": func(b []byte) float64 { return halfFloat(order.Uint16(b)) },
+		"f2": func(b []byte) float64 { return HalfFloat(order.Uint16(b)) },
 		"f4": func(b []byte) float64 { return float64(math.Float32frombits(order.Uint32(b))) },
 		"f8": func(b []byte) float64 { return math.Float64frombits(order.Uint64(b)) },
 	}[dtype]
 }
 
-// halfFloat decodes IEEE 754 binary16.
-func halfFloat(bits uint16) float64 {
+// HalfFloat decodes IEEE 754 binary16.
+func HalfFloat(bits uint16) float64 {
 	sign, exponent, fraction := 1-2*float64(bits>>15), int(bits>>10&31), float64(bits&1023)
 	switch {
 	case exponent == 0:

@@ -162,3 +162,10 @@ func withoutPath(err error) error {
 	}
 	return err
 }
+
+// Recover, when deferred, turns the panic of a library that has met a damaged file into an error.
+func Recover(err *error) {
+	if cause := recover(); cause != nil {
+		*err = errors.Errorf("is damaged: %v", cause)
+	}
+}

@@ -257,15 +257,14 @@ func (r *reading) nameColumns() {
 	for len(names) > 1 && names[len(names)-1] == "" && isEmptyColumn(below, len(names)-1) {
 		names = names[:len(names)-1]
 	}
-	r.setNames(names, 0)
+	r.setNames(names)
 }
 
 // indexName matches what pandas and readr call an index that had no name.
 var indexName = regexp.MustCompile(`^(|(?i:Unnamed: \d+(\.\d+)*)|\.\.\.1|__index_level_\d+__)$`)
 
-// setNames takes a header whose first columns may be known to be an index.
-func (l *Layout) setNames(names []string, indexColumns int) {
-	l.Width, l.IndexColumns = len(names), indexColumns
+func (l *Layout) setNames(names []string) {
+	l.Width = len(names)
 	for l.IndexColumns < len(names) && indexName.MatchString(names[l.IndexColumns]) {
 		l.IndexColumns++
 	}

@@ -1,6 +1,7 @@
 package records
 
 import (
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -27,19 +28,31 @@ type Record struct {
 // IsNumber reports whether cell j is in Numbers.
 func (r *Record) IsNumber(j int) bool { return j < len(r.Numbers) && !math.IsNaN(r.Numbers[j]) }
 
-// Source gives a format's records in order, and then io.EOF. If it is an io.Closer it is closed.
+// IsEmpty reports whether every cell is empty.
+func (r *Record) IsEmpty() bool { return r.isEmptyFrom(0) }
+
+func (r *Record) isEmptyFrom(first int) bool {
+	for j := first; j < len(r.Cells); j++ {
+		if r.Cells[j] != "" || r.IsNumber(j) {
+			return false
+		}
+	}
+	return true
+}
+
+// Source gives a format's records in order, and then io.EOF. If it is an io.Closer it is closed, and if it is a
+// fmt.Stringer, that says which part of the file it reads.
 type Source interface {
 	Next(r *Record) error
 }
 
 // Declared is a Source whose format names its columns, so that its records are all rows. Any other Source gives its
-// titles and header as records, with the text of every cell, and they are told from the rows as in delimited text.
+// titles and header as records, and they are told from the rows as in delimited text.
 type Declared interface {
 	Source
-	// Columns returns the names, and how many of the first are an index.
-	Columns() (names []string, indexColumns int)
-	// Rows returns the number of rows that the file claims to have.
-	Rows() int
+	Names() []string
+	// Size returns the number of rows that the file claims to have, and their bytes once decompressed.
+	Size() (rows int, bytes int64)
 }
 
 // Format is a kind of file other than delimited text.
@@ -78,8 +91,9 @@ func formatOf(f *input.File) (Format, bool) {
 // Reader gives a file's rows, each with as many cells as the table has columns.
 type Reader struct {
 	Layout
-	// Rows is the number of rows that the format claims to have, or 0.
-	Rows int
+	// Rows and Bytes are what the file claims to hold, or 0 if its format does not say.
+	Rows  int
+	Bytes int64
 	// Mark is the decimal mark that the first rows suggest. Later ones may show otherwise; see [DecideMark].
 	Mark byte
 	// Short counts the rows so far that lacked their last cells, which are taken as empty.
@@ -145,14 +159,16 @@ func (r *Reader) openText(f *input.File, d Dialect, known Known) error {
 	return nil
 }
 
-func (r *Reader) openFormat(format Format, f *input.File, d Dialect, known Known) (err error) {
-	r.source, err = format.Open(f, d)
+func (r *Reader) openFormat(format Format, f *input.File, d Dialect, known Known) error {
+	source, err := format.Open(f, d)
 	if err != nil {
 		return err
 	}
+	r.source = source
 	if declared, ok := r.source.(Declared); ok {
-		r.setNames(declared.Columns())
-		r.Format, r.Header, r.Rows = format.Name, true, declared.Rows()
+		r.setNames(declared.Names())
+		r.Format, r.Header = format.Name, true
+		r.Rows, r.Bytes = declared.Size()
 		return nil
 	}
 	rows, err := takeSample(r.source, d)
@@ -173,6 +189,9 @@ func (r *Reader) openFormat(format Format, f *input.File, d Dialect, known Known
 	found := arrange(rows, "", d, known)
 	r.Layout, r.sampled = found.Layout, found.data()
 	r.Format = format.Name
+	if part, ok := r.source.(fmt.Stringer); ok {
+		r.Format += ", " + part.String()
+	}
 	return found.doubt
 }
 
@@ -208,7 +227,7 @@ func (r *Reader) Next(row *Record) error {
 	}
 	if r.Width == 1 && r.emptyLines > 0 {
 		held := *row
-		held.Cells = slices.Clone(row.Cells)
+		held.Cells, held.Numbers = slices.Clone(row.Cells), slices.Clone(row.Numbers)
 		r.held = &held
 		r.release(row)
 	}
@@ -228,16 +247,15 @@ func (r *Reader) release(row *Record) {
 // fit gives a row the table's width.
 func (r *Reader) fit(row *Record) error {
 	count := len(row.Cells)
-	isFilled := func(text string) bool { return text != "" }
 	switch {
-	case count > r.Width && slices.ContainsFunc(row.Cells[r.Width:], isFilled):
+	case count > r.Width && !row.isEmptyFrom(r.Width):
 		return errors.Errorf("line %d has %d cells, want %d%s", row.Line, count, r.Width, r.advice())
 	case count > r.Width:
 		row.Cells = row.Cells[:r.Width]
 		return nil
 	case r.Separator == " ":
 		return errors.Errorf("line %d has %d cells, want %d; between spaces, write a blank as NA", row.Line, count, r.Width)
-	case r.Format == "" && slices.ContainsFunc(row.Cells, isFilled):
+	case r.Format == "" && !row.IsEmpty():
 		r.Short++
 	}
 	row.Cells = append(row.Cells, make([]string, r.Width-count)...)

@@ -42,6 +42,10 @@ func look(r Record, d Dialect) sampled {
 	row.Cells, row.Numbers = slices.Clone(r.Cells), slices.Clone(r.Numbers)
 	row.kinds, row.values = make([]kind, len(r.Cells)), make([]float64, len(r.Cells))
 	for j, text := range r.Cells {
+		if r.IsNumber(j) {
+			text = cell.FormatNumber(r.Numbers[j])
+			row.Cells[j] = text
+		}
 		if text == "" {
 			continue
 		}

@@ -5,9 +5,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 
 	"github.com/pkg/errors"
 )
+
+// Standard is the path that stands for standard output.
+const Standard = "-"
 
 const maxLinks = 255
 
@@ -24,6 +28,9 @@ func locate(path string) (target, error) {
 	if path == "" {
 		return target{}, errors.New("the file name is empty")
 	}
+	if path == Standard {
+		return target{stream: os.Stdout}, nil
+	}
 	old, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return target{path: followLinks(path)}, nil
@@ -34,11 +41,8 @@ func locate(path string) (target, error) {
 	if old.IsDir() {
 		return target{}, errors.New("it is a folder")
 	}
-	// Under ">> log", /dev/stdout is a regular file whose contents must stay.
-	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
-		if info, err := stream.Stat(); err == nil && os.SameFile(old, info) {
-			return target{stream: stream}, nil
-		}
+	if stream := streamOf(old, runtime.GOOS); stream != nil {
+		return target{stream: stream}, nil
 	}
 	if !old.Mode().IsRegular() {
 		return target{special: true}, nil
@@ -49,6 +53,28 @@ func locate(path string) (target, error) {
 		return target{}, cause(err)
 	}
 	return target{path: followLinks(path), old: old}, cause(file.Close())
+}
+
+// streamOf returns standard output or error if that is the file, or else nil. Under ">> log", /dev/stdout is a
+// regular file whose contents must stay.
+func streamOf(file fs.FileInfo, system string) *os.File {
+	// Windows gives devices and pipes no identity, so NUL would pass for the console.
+	if system == "windows" && !file.Mode().IsRegular() {
+		return nil
+	}
+	for _, stream := range []*os.File{os.Stdout, os.Stderr} {
+		if info, err := stream.Stat(); err == nil && os.SameFile(file, info) {
+			return stream
+		}
+	}
+	return nil
+}
+
+// IsFile reports whether path names a regular file, or one that is yet to be made. Standard output, a device and a
+// pipe have no place beside them for a checkpoint or any other companion.
+func IsFile(path string) bool {
+	t, err := locate(path)
+	return path != "" && (err != nil || t.stream == nil && !t.special)
 }
 
 // followLinks differs from filepath.EvalSymlinks in that the last link may
