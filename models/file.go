@@ -36,6 +36,9 @@ func Save(path string, m Model) error {
 	})
 }
 
+// IsFile reports whether a file is meant as a model, of any version, even if it is damaged or cut short.
+func IsFile(path string) bool { return tensorfile.Declares(path, "format", formatName) }
+
 // Write is Save to a stream, without any history. Equal models give equal bytes.
 func Write(w io.Writer, m Model) error {
 	f, _, err := encode(m)

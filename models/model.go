@@ -15,6 +15,9 @@ import (
 // MaxWeights is the largest number of weights in one model.
 const MaxWeights = 1 << 28
 
+// MaxHidden is the most units in a hidden layer. A step holds several values of each for every row of its batch.
+const MaxHidden = 1 << 19
+
 // Model is any model that can be trained in the loop of package trainers, and saved. To define your own,
 // embed an [Info], write the other four methods, and [Register] its kind.
 type Model interface {
@@ -84,7 +87,7 @@ func Prefixed(prefix string, parameters []Parameter) []Parameter {
 	return parameters
 }
 
-// CheckSize refuses a stack of layers of these sizes if it has more than MaxWeights weights.
+// CheckSize refuses a stack of layers of these sizes if it has more than MaxWeights weights, or too wide a layer.
 func CheckSize(sizes ...int) error {
 	weights := 0.0
 	for i, size := range sizes {
@@ -99,6 +102,9 @@ func CheckSize(sizes ...int) error {
 		const trainingBytes = 6 * 4 // each weight, its velocity and gradient, two packed copies and the last good one
 		return errors.Errorf("layers of %v units have %.0f weights and would need about %.0f GB to train; the limit is %d weights",
 			sizes, weights, weights*trainingBytes/1e9, MaxWeights)
+	}
+	if len(sizes) > 1 && slices.Max(sizes[1:]) > MaxHidden {
+		return errors.Errorf("a hidden layer has %d units; the limit is %d", slices.Max(sizes[1:]), MaxHidden)
 	}
 	return nil
 }

@@ -162,12 +162,15 @@ func (r *Recipe) Prepare(ctx context.Context, o Options) (*Job, error) {
 		return job, nil
 	}
 	test, err = test.For(job.training.Plan.Schema).InMemory(ctx)
+	if err == nil {
+		_, err = test.Encode(ctx, job.training.Plan.Schema)
+	}
 	if err != nil {
+		job.training.Abandon()
 		return nil, err
 	}
 	job.test = &test
-	_, err = test.Encode(ctx, job.training.Plan.Schema)
-	return job, err
+	return job, nil
 }
 
 // Run is the second half of [Recipe.Run]. Call it once.

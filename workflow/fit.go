@@ -9,11 +9,13 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/pkg/errors"
 
 	"github.com/deepbelief/deepbelief/dataset"
+	"github.com/deepbelief/deepbelief/internal/safefile"
 	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/ops"
 	"github.com/deepbelief/deepbelief/trainers"
@@ -53,8 +55,7 @@ func (t Training) trainer() *trainers.Trainer {
 	override(&trainer.Precision, t.Precision)
 	override(&trainer.Validation, t.Validation)
 	// The likes of /dev/null have nowhere beside them for a checkpoint.
-	info, err := os.Stat(t.Out)
-	if t.Out != "" && (err != nil || info.Mode().IsRegular()) {
+	if safefile.IsFile(t.Out) {
 		trainer.Checkpoints = trainers.Checkpoints{Path: t.Out + ".checkpoint", Every: t.CheckpointEvery, Resume: t.Resume}
 	}
 	return trainer
@@ -81,11 +82,13 @@ type Job struct {
 	Plan    *Plan
 
 	out          string
+	release      func() // the claim on out
 	epochSeconds []float64
 	model        models.Model
 }
 
 // Prepare is the first half of [Fit]. It checks the settings and the output, and only then reads the data.
+// No other training may have that output until the job has been run or abandoned.
 func Prepare(ctx context.Context, data Data, design Design, training Training) (*Job, error) {
 	job := &Job{Trainer: training.trainer(), out: training.Out, epochSeconds: []float64{}}
 	if err := cmp.Or(design.Check(), training.Check()); err != nil {
@@ -94,13 +97,25 @@ func Prepare(ctx context.Context, data Data, design Design, training Training) (
 	if err := job.checkOutput(data, design); err != nil {
 		return nil, err
 	}
-	data.training = true
-	plan, err := design.Plan(ctx, data)
+	release, err := safefile.Claim(job.out)
 	if err != nil {
 		return nil, err
 	}
-	job.Plan = plan
+	job.release = sync.OnceFunc(release)
+	data.training = true
+	job.Plan, err = design.Plan(ctx, data)
+	if err != nil {
+		job.Abandon()
+		return nil, err
+	}
 	return job, nil
+}
+
+// Abandon gives up the output of a job that will not be run. It does nothing after Run.
+func (j *Job) Abandon() {
+	if j.release != nil {
+		j.release()
+	}
 }
 
 func (j *Job) checkOutput(data Data, design Design) error {
@@ -112,7 +127,7 @@ func (j *Job) checkOutput(data Data, design Design) error {
 	if readsMore {
 		inputs = append(inputs, reader.Inputs()...)
 	}
-	if err := CheckOutput(j.out, nil, inputs...); err != nil {
+	if err := CheckModelOutput(j.out, inputs...); err != nil {
 		return err
 	}
 	writer, writesMore := design.(interface{ CheckOutput(path string) error })
@@ -125,6 +140,7 @@ func (j *Job) checkOutput(data Data, design Design) error {
 // Run trains the model, and saves it if the job has an output. Call it once. If the context is cancelled
 // after the job has kept a checkpoint, the error is an [InterruptedError].
 func (j *Job) Run(ctx context.Context) (*Model, error) {
+	defer j.Abandon()
 	if err := j.setAsideCheckpoint(ctx); err != nil {
 		return nil, err
 	}
@@ -134,7 +150,7 @@ func (j *Job) Run(ctx context.Context) (*Model, error) {
 	switch {
 	case isCancelled(err) && checkpoint != "":
 		return nil, &InterruptedError{Checkpoint: checkpoint, cause: err}
-	case errors.Is(err, trainers.ErrDiverged) && j.out != "" && model != nil:
+	case errors.Is(err, trainers.ErrDiverged) && safefile.IsFile(j.out) && model != nil:
 		return nil, j.keepLastGood(model, err)
 	case err != nil:
 		return nil, err

@@ -8,7 +8,9 @@ import (
 
 	"github.com/pkg/errors"
 
+	"github.com/deepbelief/deepbelief/dataset/input"
 	"github.com/deepbelief/deepbelief/internal/safefile"
+	"github.com/deepbelief/deepbelief/models"
 )
 
 // CheckOutput makes sure, before any long work, that a file can be written, that its name ends in
@@ -19,7 +21,7 @@ func CheckOutput(path string, extensions []string, inputs ...string) error {
 		return errors.Errorf("cannot write %s: its name must end in %s", path, strings.Join(named, " or "))
 	}
 	output, err := os.Stat(path)
-	if err == nil && output.Mode().IsRegular() {
+	if err == nil && output.Mode().IsRegular() && path != safefile.Standard {
 		for _, name := range inputs {
 			if isSameFile(name, output) {
 				return errors.Errorf("cannot write %s: it is also an input", path)
@@ -29,14 +31,26 @@ func CheckOutput(path string, extensions []string, inputs ...string) error {
 	return safefile.Check(path)
 }
 
-// isSameFile also knows an array in an archive, named as file.npz:array.
-func isSameFile(name string, file os.FileInfo) bool {
-	archive, _, isMember := strings.Cut(name, ".npz:")
-	if isMember {
-		name = archive + ".npz"
+// CheckModelOutput is [CheckOutput] for a model, which may replace only a model or an empty file.
+func CheckModelOutput(path string, inputs ...string) error {
+	if err := CheckOutput(path, nil, inputs...); err != nil {
+		return err
 	}
-	input, err := os.Stat(name)
-	return err == nil && os.SameFile(input, file)
+	info, err := os.Stat(path)
+	if err != nil || !safefile.IsFile(path) || info.Size() == 0 || models.IsFile(path) {
+		return nil
+	}
+	return errors.Errorf("cannot write %s: it holds something other than a model; remove it, or choose another name", path)
+}
+
+// isSameFile also knows an array or a sheet, named as file.npz:name, and a file that standard input comes from.
+func isSameFile(name string, file os.FileInfo) bool {
+	whole, _ := input.SplitPart(name)
+	info, err := os.Stat(whole)
+	if name == input.Standard {
+		info, err = os.Stdin.Stat()
+	}
+	return err == nil && os.SameFile(info, file)
 }
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }

@@ -19,7 +19,7 @@ Example:
 }
 
 func (i importCommand) Run(c *console) error {
-	if err := checkOutput(i.Out, nil, i.Weights); err != nil {
+	if err := workflow.CheckModelOutput(i.Out, i.Weights); err != nil {
 		return err
 	}
 	model, err := workflow.Import(i.Weights)

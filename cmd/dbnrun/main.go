@@ -13,6 +13,7 @@ import (
 	"github.com/alecthomas/kong"
 	"github.com/pkg/errors"
 
+	_ "github.com/deepbelief/deepbelief/dataset/formats" // .xlsx and Parquet
 	"github.com/deepbelief/deepbelief/internal/kernel"
 	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/ops"
@@ -69,13 +70,18 @@ func run(args []string) int {
 	debug.SetGCPercent(8)
 
 	var cli commands
-	parser := kong.Must(&cli, kong.Name("dbnrun"), kong.Description(description), kong.Vars{"version": version()},
-		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.WithHyphenPrefixedParameters(true))
+	parser := kong.Must(&cli, append(decimalIntegers(),
+		kong.Name("dbnrun"), kong.Description(description), kong.Vars{"version": version()},
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.WithHyphenPrefixedParameters(true))...)
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
 	command, err := parser.Parse(args)
 	if err != nil {
+		return fail(err.Error(), misused)
+	}
+	piped, err := writesToStandardOutput(command.Flags())
+	if err := cmp.Or(checkValues(args, command.Flags()), err); err != nil {
 		return fail(err.Error(), misused)
 	}
 	// Every command would meet these faults, so they are reported before any file is read.
@@ -84,7 +90,11 @@ func run(args []string) int {
 	}
 	runtime.GOMAXPROCS(cli.Threads)
 
-	err = command.Run(newConsole(cli.JSON, cli.Quiet))
+	c := newConsole(cli.JSON, cli.Quiet)
+	if piped {
+		c.out = c.log // so that the result is not mixed into the file
+	}
+	err = command.Run(c)
 	switch {
 	case errors.Is(err, context.Canceled):
 		return fail(inFlags(err, command.Flags()), interrupted)

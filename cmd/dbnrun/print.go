@@ -3,11 +3,13 @@ package main
 import (
 	"encoding/json"
 	"fmt"
+	"os"
 	"strings"
 	"text/tabwriter"
 
 	"github.com/pkg/errors"
 
+	"github.com/deepbelief/deepbelief/internal/safefile"
 	"github.com/deepbelief/deepbelief/workflow"
 )
 
@@ -91,6 +93,9 @@ func figureLine(f workflow.Figure) string {
 
 // writeTable saves a table if there is a path, and otherwise prints it.
 func (c *console) writeTable(t *workflow.Table, path string) error {
+	if path == safefile.Standard {
+		path, c.out = "", os.Stdout
+	}
 	switch {
 	case path == "" && c.json:
 		return c.printJSON(t.Map())

@@ -29,6 +29,7 @@ type evidence struct {
 	compared   int // numbers above numbers
 	outside    int // of those, beyond their column's range, or whole above fractions
 	foreign    int // of those, far beyond it
+	misplaced  int // numbers above a column that has none
 }
 
 func weigh(row sampled, below []sampled, known Known) (e evidence) {
@@ -45,6 +46,8 @@ func weigh(row sampled, below []sampled, known Known) (e evidence) {
 			e.values++
 			if k == number && p.numbers > 0 {
 				e.compare(row.values[j], !strings.ContainsAny(text, ".,"), p)
+			} else if k == number && p.values+len(p.words) > 1 {
+				e.misplaced++
 			}
 		case p.hasLike(text) || known.IsValue != nil && known.IsValue(text):
 			e.familiar++
@@ -94,43 +97,56 @@ func judge(row sampled, below []sampled, known Known) verdict {
 	return isUsual
 }
 
-// judgeValues judges a row with numbers or dates in it. As names, numbers are in order, as wavelengths and years
-// are, and unlike the numbers below them.
+// judgeValues judges a row with numbers or dates in it. As names, numbers make a series, as wavelengths and years do,
+// and are unlike the cells below them.
 func judgeValues(row sampled, below []sampled, e evidence) verdict {
 	const longRun, enoughRows = 8, 8
 	numbers := row.numbers()
-	rare := func(is func([]float64) bool) bool {
-		n := 0
-		for _, other := range below {
-			if is(other.numbers()) {
-				n++
-			}
-		}
-		return is(numbers) && 4*n <= len(below)
-	}
-	even, years := rare(isEvenlySpaced), rare(isYears)
-	ordered := even || years || isOrdered(numbers)
+	even := isRare(isEvenlySpaced, row, below)
+	series := even || isRare(isYears, row, below)
 	counting := isCounting(row)
 	allOutside, allForeign := e.compared > 0 && e.outside == e.compared, e.compared > 0 && e.foreign == e.compared
+	unlike := e.overValues + e.novel + e.misplaced
 	switch {
-	case e.overValues > e.values, e.overValues > 0 && (even || years || counting || ordered && (allForeign || allOutside && len(numbers) > 3)):
+	case e.overValues > e.values, e.overValues > 0 && (series || counting):
 		return isHeader
-	case e.overValues > 0:
+	case e.overValues > 0 && isOrdered(numbers) && (allForeign || allOutside && len(numbers) > 3):
+		return isHeader
+	case e.overValues > 0 && !datesOverNumbers(row, below):
 		return isDoubtful
-	case e.familiar > e.novel || e.unnamed > 0 || len(below) == 0:
+	case e.familiar > unlike || e.unnamed > 0 || len(below) == 0:
 		return isData
-	case even && len(numbers) >= longRun, counting && len(numbers) > 1 && e.novel > 0:
+	case even && len(numbers) >= longRun, (series || counting && len(numbers) > 1) && unlike > 0:
 		return isHeader
-	case e.novel > 0 && len(numbers) == 0 && e.values > 1 && e.compared == 0 && datesOverNumbers(row, below):
+	case datesOverNumbers(row, below):
 		return isHeader
-	case allForeign && (even || years || e.novel > 0), allOutside && (even || years) && (e.novel > 0 || row.count(word) > 0):
+	case series && (allForeign || e.foreign > 0 && len(below) >= enoughRows), allForeign && unlike > 0:
 		return isLikely
-	case even && (counting || allOutside || e.novel > 0), years && (allOutside || e.novel > 0):
+	case series && (allOutside || e.outside > 0 && len(below) >= enoughRows), even && (counting || isRound(numbers)):
 		return isDoubtful
-	case len(below) >= enoughRows && (allForeign || allOutside && (counting || e.novel > 0)), datesOverNumbers(row, below):
+	case len(below) >= enoughRows && (allForeign || allOutside && (counting || unlike > 0)), 2*e.misplaced > row.filled:
 		return isDoubtful
 	}
 	return isData
+}
+
+// isRare reports whether a row's numbers pass a test that few of the rows below pass.
+func isRare(test func([]float64) bool, row sampled, below []sampled) bool {
+	if !test(row.numbers()) {
+		return false
+	}
+	n := 0
+	for _, other := range below {
+		if test(other.numbers()) {
+			n++
+		}
+	}
+	return 4*n <= len(below)
+}
+
+// isRound reports whether all are multiples of 5, as the marks of a scale are.
+func isRound(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return math.Mod(v, 5) != 0 })
 }
 
 // datesOverNumbers reports whether most of a row is dates that stand above numbers.

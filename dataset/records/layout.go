@@ -149,10 +149,11 @@ func (r *reading) findTop(known Known) int {
 // outranks reports whether row i is the header, and the rows from top down to it are notes about the table.
 func (r *reading) outranks(i, top int, known Known) bool {
 	row, upper := r.rows[i], r.rows[top]
-	if !r.spans(row) || 2*row.count(word) <= row.filled || slices.Equal(row.Cells, upper.Cells) {
+	setApart := r.rows[i-1].filled == 0
+	mayBeNames := 2*row.count(word) > row.filled || setApart || upper.comment
+	if !r.spans(row) || !mayBeNames || slices.Equal(row.Cells, upper.Cells) {
 		return false
 	}
-	setApart := r.rows[i-1].filled == 0
 	for _, note := range r.rows[top:i] {
 		first, kind := note.firstFilled()
 		marked := note.comment || strings.HasSuffix(first, ":") || len(note.Cells) != r.Width && note.length != row.length
@@ -161,8 +162,13 @@ func (r *reading) outranks(i, top int, known Known) bool {
 		}
 	}
 	found := judge(row, r.rows[i+1:], known)
-	misfit := upper.comment || len(upper.Cells) < len(row.Cells) && !r.isShortHeader(upper)
-	return found == isHeader || found >= isUsual && misfit
+	switch {
+	case len(upper.Cells) < len(row.Cells) && !r.isShortHeader(upper):
+		return found >= isUsual || setApart
+	case upper.comment:
+		return found >= isUsual
+	}
+	return found == isHeader || found == isLikely && setApart
 }
 
 func (r *reading) decideHeader(top int, d Dialect, known Known) bool {

@@ -164,13 +164,23 @@ func (r *reading) isTable(d Dialect) bool {
 	case ",":
 		return d.Decimal != "," || r.count(isDecimalFraction) < rows || r.Header && r.Width > 1
 	case " ":
-		// Spaces are common within text, so there must be some sign that they part columns.
-		quoted := slices.ContainsFunc(r.rows, func(row sampled) bool { return strings.Contains(row.Typed, `" "`) })
-		fits := r.count(isWide)+r.count(isShort) <= rows/4
-		headed := r.Titles == 0 || r.Header || r.count(hasWord) == 0 || r.rows[0].comment
-		return r.Width > 1 && fits && headed && (quoted || r.count(hasNumber) > 0 && r.count(isOneValue) < rows)
+		return r.spacesPartColumns(rows)
 	}
 	return true
+}
+
+// spacesPartColumns wants some sign of that, since spaces are common within text: quotes, numbers, or three or more
+// names above rows that all fit them.
+func (r *reading) spacesPartColumns(rows int) bool {
+	misfits := r.count(isWide) + r.count(isShort)
+	headed := r.Titles == 0 || r.Header || r.doubt != nil || r.count(hasWord) == 0 || r.rows[0].comment
+	if r.Width < 2 || misfits > rows/4 || !headed {
+		return false
+	}
+	quoted := slices.ContainsFunc(r.rows, func(row sampled) bool {
+		return len(row.Cells) > 1 && (strings.Contains(row.Typed, `" `) || strings.Contains(row.Typed, ` "`))
+	})
+	return quoted || r.count(hasNumber) > 0 && r.count(isOneValue) < rows || r.Header && r.Width > 2 && misfits == 0
 }
 
 func isDecimalFraction(_ *reading, row sampled) bool {
@@ -193,13 +203,15 @@ func (r *reading) couldBeDecimals() bool {
 
 // cheapest refuses to choose between two readings of about the same cost, unless an earlier file settles it.
 func cheapest(tables []reading, known Known) (reading, error) {
-	const near = 0.2
 	costs := map[string]float64{}
 	for _, r := range tables {
 		costs[r.Separator] = r.cost(tables, known)
 	}
 	slices.SortStableFunc(tables, func(a, b reading) int { return cmp.Compare(costs[a.Separator], costs[b.Separator]) })
-	best := tables[0]
+	best, near := tables[0], 0.12
+	if costs[best.Separator] > 0.25 && best.count(hasNumber) == 0 && !best.Header {
+		near = 0.4 // nothing but its count of separators speaks for it
+	}
 	for _, rival := range tables[1:] {
 		switch {
 		case costs[rival.Separator]-costs[best.Separator] >= near || rival.agrees(best):
@@ -221,13 +233,13 @@ func (r *reading) agrees(other reading) bool {
 
 // cost is what a reading leaves unexplained, where 1 is a flaw in every row.
 func (r *reading) cost(rivals []reading, known Known) float64 {
-	flaws := 2*float64(r.count(isWide)) + 0.5*float64(r.count(isShort))
+	flaws := float64(r.count(isWide)) + 0.3*float64(r.count(isShort)) + 0.4*float64(r.count(isRow)-r.count(isDivided))
 	for _, row := range r.data() {
-		flaws += row.clutter(r.Separator)
+		flaws += row.clutter()
 	}
 	cost := flaws/float64(max(1, r.count(isRow))) + 0.01*float64(r.Titles)
 	if r.Header {
-		cost += 0.5 * r.rows[r.header].clutter(r.Separator)
+		cost += 0.5 * r.rows[r.header].clutter()
 	}
 	// A line that heads the table in another reading is unlikely to be a mere title.
 	for _, rival := range rivals {
@@ -241,32 +253,49 @@ func (r *reading) cost(rivals []reading, known Known) float64 {
 		cost--
 	}
 	if r.Separator == " " {
-		cost += 0.25 // the last resort
+		cost += 0.2 // the last resort
+		if slices.ContainsFunc(rivals, func(rival reading) bool { return rival.Separator == "\t" }) {
+			cost += 0.2
+		}
 	}
 	return cost
 }
 
-var spacedNumbers = regexp.MustCompile(`(^| )-?[\d.]+ +-?[\d.]+( |$)`)
-
-// clutter is how much a row's words look as if they had been cut in the wrong places: they hold, outside quotes,
-// another separator or a quote. A tab is the least likely to belong in a word, and a comma with a space the most.
-func (row sampled) clutter(separator string) (worst float64) {
+// clutter is the share of a row's separators that a reading leaves inside its words, as if they had been cut in the
+// wrong places.
+func (row sampled) clutter() float64 {
+	hidden := 0.0
 	for j, text := range row.Cells {
-		if row.kinds[j] != word || strings.Contains(row.Typed, `"`+strings.ReplaceAll(text, `"`, `""`)+`"`) {
+		if row.kinds[j] != word || !strings.ContainsAny(text, "\t,;|: \"") {
 			continue
 		}
-		switch {
-		case strings.Contains(text, "\t") || strings.Contains(text, "::"):
-			worst = max(worst, 2)
-		case strings.Count(text, `"`) > 0 && strings.ContainsAny(text, ",;| "), text[0] == '"':
-			worst = max(worst, 1.5)
-		case strings.ContainsAny(strings.ReplaceAll(text, ", ", ""), ",;"), spacedNumbers.MatchString(text):
-			worst = max(worst, 1)
-		case strings.Contains(text, "|"):
-			worst = max(worst, 0.9)
-		case strings.Contains(text, ",") && separator != "\t":
-			worst = max(worst, 0.7)
+		inside := separatorsIn(text)
+		if inside > 0 && !strings.Contains(row.Typed, `"`+strings.ReplaceAll(text, `"`, `""`)+`"`) {
+			hidden += inside
 		}
 	}
-	return worst
+	return hidden / (hidden + max(1, float64(len(row.Cells)-1)))
+}
+
+// separatorsIn weighs the separators and quotes within a word. One beside a number is more likely to part two cells
+// than one between letters, and a space or a comma with a space is usual in prose.
+func separatorsIn(text string) float64 {
+	weight := 2*float64(strings.Count(text, "\t")+2*strings.Count(text, "::")) + float64(strings.Count(text, `"`))
+	isDigit := func(at int) bool { return at >= 0 && at < len(text) && (text[at] == '-' || text[at]-'0' < 10) }
+	for at := range len(text) {
+		switch c, before, after := text[at], isDigit(at-1), isDigit(at+1); {
+		case c == ' ' && before && after:
+			weight += 2
+		case c == ' ' && (before || after) && strings.Contains(text, "."):
+			weight += 0.5
+		case c != ',' && c != ';' && c != '|':
+		case before || after:
+			weight += 2
+		case strings.HasPrefix(text[at:], ", "):
+			weight += 0.5
+		default:
+			weight++
+		}
+	}
+	return weight
 }

@@ -3,6 +3,7 @@
 package tensorfile
 
 import (
+	"bufio"
 	"encoding/binary"
 	"encoding/json"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"maps"
 	"math"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -151,6 +153,22 @@ func Is(path string) bool {
 	start := make([]byte, 9)
 	_, err = io.ReadFull(file, start)
 	return err == nil && start[8] == '{' && binary.LittleEndian.Uint64(start) < MaxBytes
+}
+
+// Declares reports whether the header of a file, which may be damaged, gives a field that value.
+func Declares(path, field, value string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	var length uint64
+	if binary.Read(file, binary.LittleEndian, &length) != nil || length > math.MaxUint32 {
+		return false
+	}
+	header := bufio.NewReader(io.LimitReader(file, int64(length)))
+	pattern := regexp.MustCompile(`^\{(?s:.*?)"` + regexp.QuoteMeta(field) + `": ?"` + regexp.QuoteMeta(value) + `"`)
+	return pattern.MatchReader(header)
 }
 
 func withoutPath(err error) error {
