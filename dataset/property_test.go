@@ -34,9 +34,12 @@ var awkwardWords = [][]string{
 }
 
 // randomColumn returns cells, and their values if they are numbers.
-func randomColumn(r *rand.Rand, rows int, mark string) (cells []string, numbers []float64) {
+func randomColumn(r *rand.Rand, rows int, separator, mark string) (cells []string, numbers []float64) {
 	kind, words := r.IntN(5), oneOf(r, awkwardWords...)
 	decimals, size := oneOf(r, 1, 2, 3, 4), oneOf(r, 1.0, 10, 1000)
+	if separator == mark && decimals == 3 {
+		decimals = 2 // between commas, "7,807" is taken for thousands unless another number shows otherwise
+	}
 	for range rows {
 		if kind < 2 {
 			cells = append(cells, oneOf(r, words...))
@@ -81,7 +84,7 @@ func newRandomTable(r *rand.Rand) (t randomTable) {
 	rows, width := 12+r.IntN(50), 2+r.IntN(6)
 	t.names = randomNames(r, width)
 	for range width {
-		cells, numbers := randomColumn(r, rows, mark)
+		cells, numbers := randomColumn(r, rows, separator, mark)
 		for i := range cells {
 			if i < 3 && r.IntN(6) == 0 || r.IntN(40) == 0 {
 				cells[i] = blank

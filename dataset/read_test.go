@@ -203,6 +203,7 @@ func FuzzRead(f *testing.F) {
 	must(0, WriteNPZ(&archive, map[string]*tensor.Dense{"x": tensor.Ones(tensor.Float32, 2, 2)}))
 	for _, seed := range []string{
 		"t\n,a;b\n\"1,5\";x\n", ",a,b\n0,1,2.5\n1,0,3\n", gzipped("1 2\n3 4\n"), archive.String(),
+		sparseFile("coo", 3, 2, map[string][]int32{"row": {0, 2, 2}, "col": {0, 0, 1}}),
 		idx([]byte{1, 2, 3, 200}, 1, 2, 2), npy("<f4", "True", "2, 1", []float32{1, 2}),
 	} {
 		f.Add([]byte(seed), "")
