@@ -3,6 +3,7 @@ package array
 import (
 	"io"
 	"math"
+	"slices"
 
 	"github.com/pkg/errors"
 
@@ -150,17 +151,14 @@ func (m members) expand(size, entries int) ([]int32, error) {
 	if err != nil {
 		return nil, err
 	}
+	if starts[0] != 0 || int(starts[size]) != entries || !slices.IsSorted(starts) {
+		return nil, errors.Errorf(`entry "indptr" does not rise from 0 to %d`, entries)
+	}
 	indices := make([]int32, 0, entries)
 	for i := range size {
-		if int(starts[i]) != len(indices) {
-			break
-		}
 		for range starts[i+1] - starts[i] {
 			indices = append(indices, int32(i))
 		}
-	}
-	if len(indices) != entries {
-		return nil, errors.Errorf(`entry "indptr" does not rise from 0 to %d`, entries)
 	}
 	return indices, nil
 }

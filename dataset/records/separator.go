@@ -174,7 +174,7 @@ func (r *reading) isTable(d Dialect) bool {
 func (r *reading) spacesPartColumns(rows int) bool {
 	misfits := r.count(isWide) + r.count(isShort)
 	headed := r.Titles == 0 || r.Header || r.doubt != nil || r.count(hasWord) == 0 || r.rows[0].comment
-	if r.Width < 2 || misfits > rows/4 || !headed {
+	if r.Width < 2 || misfits > rows/4 || !headed || rows > 0 && len(r.data()[0].Cells) == 1 {
 		return false
 	}
 	quoted := slices.ContainsFunc(r.rows, func(row sampled) bool {
