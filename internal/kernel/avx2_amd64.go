@@ -37,7 +37,8 @@ var avx2Tier = Tier{
 	widen:           widenAVX2,
 	addByteRows:     addByteRowsAVX2,
 	interleave:      interleaveAVX2,
-	packWeights:     packWeightsAVX2,
+	descendBytes:    descendBytesAVX2,
+	adaptBytes:      adaptBytesAVX2,
 	denseBytes:      denseBytesAVX2,
 	listedBytes:     listedBytesAVX2,
 	units:           &avx2Units,
@@ -119,10 +120,10 @@ func uniformAVX2(dst []float32, position, key0, key1 uint32)
 func bernoulliAVX2(dst, p []float32, position, key0, key1 uint32)
 
 //go:noescape
-func listQuadsAVX2(offsets, starts []uint32, a []uint8, tiles, stride int)
+func listQuadsAVX2(offsets, starts []uint32, a []uint8, tiles, quads, stride int)
 
 //go:noescape
-func quantiseAVX2(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int)
+func quantiseAVX2(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int, factor float32)
 
 //go:noescape
 func logisticBytesAVX2(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)
@@ -140,7 +141,10 @@ func addByteRowsAVX2(dst []float32, src []uint8, rows, stride int, s float32)
 func interleaveAVX2(dst, src []uint8, quads, stride int, negate uint32)
 
 //go:noescape
-func packWeightsAVX2(up, down []int8, src []float32, extremes []uint32, quads int, factor float32)
+func descendBytesAVX2(w, v, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int, factor, scale, rate, momentum, decay float32)
+
+//go:noescape
+func adaptBytesAVX2(w, mean, square, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int, factor, scale, rate, meanRate, squareRate, epsilon, shrink float32)
 
 //go:noescape
 func denseBytesAVX2(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, scale float32)

@@ -37,7 +37,8 @@ var avx512Tier = Tier{
 	widen:           widenAVX512,
 	addByteRows:     addByteRowsAVX512,
 	interleave:      interleaveAVX512,
-	packWeights:     packWeightsAVX512,
+	descendBytes:    descendBytesAVX512,
+	adaptBytes:      adaptBytesAVX512,
 	denseBytes:      denseBytesAVX512,
 	listedBytes:     listedBytesAVX512,
 	units:           &avx512Units,
@@ -119,10 +120,10 @@ func uniformAVX512(dst []float32, position, key0, key1 uint32)
 func bernoulliAVX512(dst, p []float32, position, key0, key1 uint32)
 
 //go:noescape
-func listQuadsAVX512(offsets, starts []uint32, a []uint8, tiles, stride int)
+func listQuadsAVX512(offsets, starts []uint32, a []uint8, tiles, quads, stride int)
 
 //go:noescape
-func quantiseAVX512(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int)
+func quantiseAVX512(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int, factor float32)
 
 //go:noescape
 func logisticBytesAVX512(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)
@@ -140,7 +141,10 @@ func addByteRowsAVX512(dst []float32, src []uint8, rows, stride int, s float32)
 func interleaveAVX512(dst, src []uint8, quads, stride int, negate uint32)
 
 //go:noescape
-func packWeightsAVX512(up, down []int8, src []float32, extremes []uint32, quads int, factor float32)
+func descendBytesAVX512(w, v, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int, factor, scale, rate, momentum, decay float32)
+
+//go:noescape
+func adaptBytesAVX512(w, mean, square, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int, factor, scale, rate, meanRate, squareRate, epsilon, shrink float32)
 
 //go:noescape
 func denseBytesAVX512(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, scale float32)

@@ -85,7 +85,7 @@ func (m *Machine) Quantise(dst *Bytes, src Matrix) {
 		first, seen := task*share, &m.scratchOf(worker).seen
 		*seen = extremes{}
 		m.tier.quantise(dst.data[first*dst.stride:], src.Data[first*src.Stride:], seen[:],
-			min(share, src.Rows-first), src.Cols, dst.stride, src.Stride)
+			min(share, src.Rows-first), src.Cols, dst.stride, src.Stride, spec.Levels)
 		if seen.largestMagnitude() > one {
 			wide.Store(true)
 		} else if seen.largest() > one {

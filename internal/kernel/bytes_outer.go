@@ -82,5 +82,5 @@ func (p *byteProducts) packY(t *Tier, j int) {
 // add sets s.sums to init plus block (i, j) of the products, which has cols columns, in the given unit.
 func (p *byteProducts) add(t *Tier, s *scratch, i, j, cols int, unit float32, init []float32, initStride int, ahead []uintptr) {
 	scale := p.magnitude / unit / (spec.Levels * spec.Levels)
-	p.x[i].multiply(t, s, bytesOf[int8](p.panel(j)), cols, scale, init, initStride, ahead)
+	p.x[i].multiply(t, s, p.panel(j), cols, scale, init, initStride, ahead)
 }

@@ -224,18 +224,25 @@ func TestDescendLeavesTheBytesThatPackingGives(t *testing.T) {
 		m.PackWeights(copies.Bytes, w)
 		var o Outer
 		bounds := map[float32]bool{}
-		for step, rule := range []Rule{{Rate: 1e-4}, {Rate: 3}, {Rate: 1e-4}, {Rate: 0.5, Decay: 1}} {
+		for step, rule := range []Rule{{Rate: 1e-4}, {Rate: 3}, {Rate: 1e-4}, {Rate: 0.5, Decay: 1}, {Rate: 1e-4, Momentum: 0.9, Memory: 0.9, Epsilon: 1e-3}} {
+			copies.Up = nil
 			if step == 2 {
 				copies.Up = new(Right)
 				m.PackRight(copies.Up, w, false)
 			}
+			if step == 4 {
+				state.Square = make([]float32, rows*cols)
+			}
 			m.PackOuter(&o, nil, ByteTerm{quantised(m, activities(t, rng, 9, rows, 0.5)), quantised(m, activities(t, rng, 9, cols, 0.5)), 1})
+			grad, plain := make([]float32, rows*cols), State{slices.Clone(state.W), slices.Clone(state.Velocity), slices.Clone(state.Square)}
+			m.Expand(Dense(grad, rows, cols), &o)
+			tier.descendSlices(plain, grad, rule)
 			m.Descend(state, &o, rule, copies)
+			sameBits(t, "weights", state.W, plain.W)
 			var want ByteWeights
 			m.PackWeights(&want, w)
-			if got := copies.Bytes; got.bound != want.bound || !slices.Equal(got.up, want.up) || !slices.Equal(got.down, want.down) {
-				t.Fatalf("step %d: the bytes differ; the bounds are %g and %g", step, got.bound, want.bound)
-			}
+			got := copies.Bytes
+			sameBits(t, "bytes", slices.Concat([]float32{got.bound}, got.up, got.down), slices.Concat([]float32{want.bound}, want.up, want.down))
 			bounds[want.bound] = true
 		}
 		if len(bounds) < 3 {

@@ -48,11 +48,11 @@ func listedBytesGo(dst []float32, a []uint8, b []int8, init []float32, offsets, 
 	}
 }
 
-func listQuadsGo(offsets, starts []uint32, a []uint8, tiles, stride int) {
+func listQuadsGo(offsets, starts []uint32, a []uint8, tiles, quads, stride int) {
 	var n uint32
 	for t := range tiles {
 		upper, lower := a[t*spec.ListedRows*stride:], a[(t*spec.ListedRows+1)*stride:]
-		for k := 0; k < stride; k += quad {
+		for k := 0; k < quads*quad; k += quad {
 			if [quad]uint8(upper[k:]) != [quad]uint8{} || [quad]uint8(lower[k:]) != [quad]uint8{} {
 				offsets[n] = uint32(k)
 				n++
@@ -64,14 +64,14 @@ func listQuadsGo(offsets, starts []uint32, a []uint8, tiles, stride int) {
 
 func magnitudeBits(x float32) uint32 { return math.Float32bits(x) &^ (1 << 31) }
 
-func quantiseGo(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int) {
+func quantiseGo(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int, factor float32) {
 	for r := range rows {
 		for c, x := range src[r*srcStride:][:cols] {
 			if x != 0 {
 				extremes[0] = max(extremes[0], math.Float32bits(x))
 			}
 			extremes[tile] = max(extremes[tile], magnitudeBits(x))
-			dst[r*dstStride+c] = roundAtRandom(x, spec.Levels)
+			dst[r*dstStride+c] = roundAtRandom(x, factor)
 		}
 	}
 }
@@ -122,12 +122,18 @@ func interleaveGo(dst, src []uint8, quads, stride int, negate uint32) {
 	}
 }
 
-func packWeightsGo(up, down []int8, src []float32, extremes []uint32, quads int, factor float32) {
-	for i := range quads * quad {
-		for j, x := range src[i*block:][:block] {
-			rounded := int8(roundAtRandom(x, factor))
-			up[(i/quad*block+j)*quad+i%quad], down[(j/quad*block+i)*quad+j%quad] = rounded, rounded
-			extremes[tile] = max(extremes[tile], magnitudeBits(x))
-		}
-	}
+func descendBytesGo(w, v, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int,
+	factor, scale, rate, momentum, decay float32,
+) {
+	var unused [block * block]float32
+	descendGo(w, v, grad, unused[:], rows, cols, stride, scale, rate, momentum, decay)
+	quantiseGo(out, w, extremes, rows, cols, roundedStride, stride, factor)
+}
+
+func adaptBytesGo(w, mean, square, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int,
+	factor, scale, rate, meanRate, squareRate, epsilon, shrink float32,
+) {
+	var unused [block * block]float32
+	adaptGo(w, mean, square, grad, unused[:], rows, cols, stride, scale, rate, meanRate, squareRate, epsilon, shrink)
+	quantiseGo(out, w, extremes, rows, cols, roundedStride, stride, factor)
 }

@@ -39,6 +39,17 @@ func (t *Tier) apply(r Rule, s State, from int, grad, out []float32, rows, cols,
 		scale, r.Rate, 1-r.Momentum, 1-r.Memory, r.Epsilon, r.Decay)
 }
 
+// applyRounding is apply for the gradient in s.sums, with the new weights rounded to bytes for layOut.
+func (t *Tier) applyRounding(s *scratch, r Rule, state State, from, rows, cols, stride int, scale, factor float32) {
+	w, velocity, out := state.W[from:], state.Velocity[from:], s.roomToRound(rows, cols)
+	if state.Square == nil {
+		t.descendBytes(w, velocity, s.sums, out, s.seen[:], rows, cols, stride, factor, scale, r.Rate, r.Momentum, r.Decay)
+		return
+	}
+	t.adaptBytes(w, velocity, state.Square[from:], s.sums, out, s.seen[:], rows, cols, stride,
+		factor, scale, r.Rate, 1-r.Momentum, 1-r.Memory, r.Epsilon, r.Decay)
+}
+
 // Copies is the packed forms of some weights. Any may be nil.
 type Copies struct {
 	// Up and Down hold PackRight of the weights and of their transpose, in either precision.
@@ -57,18 +68,25 @@ func (m *Machine) Descend(state State, o *Outer, r Rule, c Copies) {
 	m.eachBlock(o, func(s *scratch, i, j int) {
 		from := (i*o.cols + j) * block
 		fresh := Matrix{s.staged, extent(o.rows, i), extent(o.cols, j), block}
-		ahead := c.appendRows(s.ahead[:0], fresh, i, j)
-		for _, data := range [...][]float32{state.W, state.Velocity, state.Square} {
-			if data != nil {
-				ahead = appendRows(ahead, data[from:], fresh.Rows, o.cols)
-			}
+		onlyBytes := c.Bytes != nil && c.Up == nil && c.Down == nil
+		ahead := appendRows(s.ahead[:0], state.Velocity[from:], fresh.Rows, o.cols)
+		if state.Square != nil {
+			ahead = appendRows(ahead, state.Square[from:], fresh.Rows, o.cols)
+		}
+		if !onlyBytes || j == 0 { // or else the block before has fetched them
+			ahead = appendRows(ahead, state.W[from:], fresh.Rows, o.cols)
+		}
+		scale := m.sumTerms(s, o, i, j, c.appendRows(ahead, fresh, i, j))
+		if onlyBytes {
+			m.tier.applyRounding(s, r, state, from, fresh.Rows, fresh.Cols, o.cols, scale, c.Bytes.factor())
+			m.layOut(s, c.Bytes, i, j)
+			return
 		}
 		if c.Up != nil && !c.Up.paired {
 			fresh.Data = c.Up.block(i, j)
 		} else if fresh.Rows*fresh.Cols < block*block {
 			clear(fresh.Data) // the padding of the copies comes from here
 		}
-		scale := m.sumTerms(s, o, i, j, ahead)
 		m.tier.apply(r, state, from, s.sums, fresh.Data, fresh.Rows, fresh.Cols, o.cols, scale)
 		m.repack(s, fresh, c, i, j)
 	})
@@ -87,7 +105,8 @@ func (c Copies) appendRows(ahead []uintptr, fresh Matrix, i, j int) []uintptr {
 	}
 	if c.Bytes != nil {
 		up, down := c.Bytes.blocks(i, j)
-		ahead = appendRows(appendRows(ahead, up, block/quad, block*quad), down, block/quad, block*quad)
+		ahead = appendRows(ahead, up, block/quad, block)
+		ahead = appendRows(ahead, down, block/quad, block)
 	}
 	return ahead
 }
@@ -95,7 +114,7 @@ func (c Copies) appendRows(ahead []uintptr, fresh Matrix, i, j int) []uintptr {
 // repack copies block (i, j) of the new weights to their packed forms. A float32 Up already has it.
 func (m *Machine) repack(s *scratch, fresh Matrix, c Copies, i, j int) {
 	if c.Bytes != nil {
-		m.packBlock(s, c.Bytes, fresh.Data, i, j)
+		m.packBlock(s, c.Bytes, fresh, i, j)
 	}
 	if c.Up != nil && c.Up.paired {
 		m.tier.pairBlock(s, c.Up.block(i, j), fresh, false, false, 1)

@@ -37,7 +37,8 @@ var neonTier = Tier{
 	widen:           widenNEON,
 	addByteRows:     addByteRowsNEON,
 	interleave:      interleaveNEON,
-	packWeights:     packWeightsNEON,
+	descendBytes:    descendBytesNEON,
+	adaptBytes:      adaptBytesNEON,
 	denseBytes:      denseBytesNEON,
 	listedBytes:     listedBytesNEON,
 	units:           &neonUnits,
@@ -119,10 +120,10 @@ func uniformNEON(dst []float32, position, key0, key1 uint32)
 func bernoulliNEON(dst, p []float32, position, key0, key1 uint32)
 
 //go:noescape
-func listQuadsNEON(offsets, starts []uint32, a []uint8, tiles, stride int)
+func listQuadsNEON(offsets, starts []uint32, a []uint8, tiles, quads, stride int)
 
 //go:noescape
-func quantiseNEON(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int)
+func quantiseNEON(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int, factor float32)
 
 //go:noescape
 func logisticBytesNEON(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)
@@ -140,7 +141,10 @@ func addByteRowsNEON(dst []float32, src []uint8, rows, stride int, s float32)
 func interleaveNEON(dst, src []uint8, quads, stride int, negate uint32)
 
 //go:noescape
-func packWeightsNEON(up, down []int8, src []float32, extremes []uint32, quads int, factor float32)
+func descendBytesNEON(w, v, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int, factor, scale, rate, momentum, decay float32)
+
+//go:noescape
+func adaptBytesNEON(w, mean, square, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int, factor, scale, rate, meanRate, squareRate, epsilon, shrink float32)
 
 //go:noescape
 func denseBytesNEON(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, scale float32)

@@ -5358,26 +5358,29 @@ loop3:
 done4:
 	RET
 
-TEXT ·listQuadsNEON(SB), NOSPLIT, $0-88
+TEXT ·listQuadsNEON(SB), NOSPLIT, $0-96
 	MOVD offsets_base+0(FP), R1
 	MOVD starts_base+24(FP), R2
 	MOVD a_base+48(FP), R3
 	MOVD tiles+72(FP), R4
-	MOVD stride+80(FP), R5
-	MOVD $0, R7
+	MOVD quads+80(FP), R5
+	MOVD $4, R0
+	MUL R0, R5, R5
+	MOVD stride+88(FP), R6
+	MOVD $0, R8
 	CMP $0, R4
 	BLE done2
 loop1:
 	MOVD $ramp4<>(SB), R0
 	FMOVQ (R0), F2
-	MOVD $0, R6
-	CMP R6, R5
+	MOVD $0, R7
+	CMP R7, R5
 	BLE done4
 loop3:
-	ADD R6<<0, R3, R0
-	ADD $0, R0, R8
-	FMOVQ 0(R8), F0
-	ADD R5<<0, R8, R0
+	ADD R7<<0, R3, R0
+	ADD $0, R0, R9
+	FMOVQ 0(R9), F0
+	ADD R6<<0, R9, R0
 	FMOVQ 0(R0), F1
 	WORD $0x4ea11c00 // ORR [0 0 1]
 	MOVD $all00000000<>(SB), R0
@@ -5392,31 +5395,33 @@ loop3:
 	ADD R16>>16, R17
 	FMOVQ (R17), F30
 	WORD $0x4e1e001f // TBL.16B [31 0 30]
-	ADD R7<<2, R1, R0
+	ADD R8<<2, R1, R0
 	FMOVQ F31, 0(R0)
 	WORD $0x4e1e005f // TBL.16B [31 2 30]
-	ADD R7<<2, R1, R0
+	ADD R8<<2, R1, R0
 	FMOVQ F31, 0(R0)
-	ADD R16.UXTH, R7
+	ADD R16.UXTH, R8
 	MOVD $all00000010<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4ebf8442 // ADD [2 2 31]
-	ADD $16, R6
-	CMP R6, R5
+	ADD $16, R7
+	CMP R7, R5
 	BGT loop3
 done4:
-	ADD R5<<1, R3, R0
+	ADD R6<<1, R3, R0
 	ADD $0, R0, R3
 	ADD $4, R2
-	MOVW R7, 0(R2)
+	MOVW R8, 0(R2)
 	ADD $-1, R4
 	CMP $0, R4
 	BGT loop1
 done2:
 	RET
 
-TEXT ·quantiseNEON(SB), NOSPLIT, $0-104
+TEXT ·quantiseNEON(SB), NOSPLIT, $0-108
 	MOVD extremes_base+48(FP), R1
+	MOVWU factor+104(FP), R0
+	VDUP R0, V4.S4
 	FMOVQ 0(R1), F2
 	FMOVQ 64(R1), F3
 	MOVD dst_base+0(FP), R2
@@ -5451,9 +5456,7 @@ loop3:
 	MOVD $all47400080<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x6e3f1c21 // EOR [1 1 31]
-	MOVD $all42fe0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fcc01 // FMLA [1 0 31]
+	WORD $0x4e24cc01 // FMLA [1 0 4]
 	VUSHR $8, V1.S4, V1.S4
 	WORD $0x0e612821 // XTN.4H [1 1]
 	WORD $0x0e212821 // XTN.8B [1 1]
@@ -5483,9 +5486,7 @@ loop5:
 	MOVD $all47400080<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x6e3f1c21 // EOR [1 1 31]
-	MOVD $all42fe0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fcc01 // FMLA [1 0 31]
+	WORD $0x4e24cc01 // FMLA [1 0 4]
 	VUSHR $8, V1.S4, V1.S4
 	FMOVS F1, R16
 	ADD R8<<0, R2, R0
@@ -6482,1210 +6483,324 @@ loop1:
 done2:
 	RET
 
-TEXT ·packWeightsNEON(SB), NOSPLIT, $0-108
-	MOVD up_base+0(FP), R1
-	MOVD down_base+24(FP), R2
-	MOVD src_base+48(FP), R3
-	MOVD quads+96(FP), R4
-	MOVD extremes_base+72(FP), R5
-	MOVWU factor+104(FP), R0
+TEXT ·descendBytesNEON(SB), NOSPLIT, $0-164
+	MOVWU rate+152(FP), R0
 	VDUP R0, V0.S4
-	FMOVQ 64(R5), F1
+	MOVWU momentum+156(FP), R0
+	VDUP R0, V1.S4
+	MOVWU decay+160(FP), R0
+	VDUP R0, V2.S4
+	MOVD w_base+0(FP), R1
+	MOVD grad_base+48(FP), R2
+	MOVD out_base+72(FP), R3
+	MOVD rows+120(FP), R4
+	MOVD cols+128(FP), R5
+	MOVD stride+136(FP), R6
+	MOVD $4, R0
+	MUL R0, R6, R6
+	MOVWU scale+148(FP), R0
+	VDUP R0, V3.S4
+	MOVD v_base+24(FP), R8
+	MOVD extremes_base+96(FP), R9
+	MOVWU factor+144(FP), R0
+	VDUP R0, V7.S4
+	FMOVQ 64(R9), F8
 	CMP $0, R4
 	BLE done2
 loop1:
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F4
-	FMOVQ 0(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VUSHR $8, V3.S4, V3.S4
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 256(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	MOVD $all0000ff00<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 512(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $8, V3.S4, V3.S4
-	MOVD $all00ff0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 768(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $16, V3.S4, V3.S4
-	MOVD $allff000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ F4, 0(R1)
-	MOVD $quadTransposition<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e1f0084 // TBL.16B [4 4 31]
-	FMOVQ F4, 0(R2)
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F4
-	FMOVQ 16(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VUSHR $8, V3.S4, V3.S4
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 272(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	MOVD $all0000ff00<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 528(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $8, V3.S4, V3.S4
-	MOVD $all00ff0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 784(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $16, V3.S4, V3.S4
-	MOVD $allff000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ F4, 16(R1)
-	MOVD $quadTransposition<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e1f0084 // TBL.16B [4 4 31]
-	FMOVQ F4, 256(R2)
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F4
-	FMOVQ 32(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VUSHR $8, V3.S4, V3.S4
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 288(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	MOVD $all0000ff00<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 544(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $8, V3.S4, V3.S4
-	MOVD $all00ff0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 800(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $16, V3.S4, V3.S4
-	MOVD $allff000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ F4, 32(R1)
-	MOVD $quadTransposition<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e1f0084 // TBL.16B [4 4 31]
-	FMOVQ F4, 512(R2)
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F4
-	FMOVQ 48(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VUSHR $8, V3.S4, V3.S4
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 304(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	MOVD $all0000ff00<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 560(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $8, V3.S4, V3.S4
-	MOVD $all00ff0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 816(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $16, V3.S4, V3.S4
-	MOVD $allff000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ F4, 48(R1)
-	MOVD $quadTransposition<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e1f0084 // TBL.16B [4 4 31]
-	FMOVQ F4, 768(R2)
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F4
-	FMOVQ 64(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VUSHR $8, V3.S4, V3.S4
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 320(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	MOVD $all0000ff00<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 576(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $8, V3.S4, V3.S4
-	MOVD $all00ff0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 832(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $16, V3.S4, V3.S4
-	MOVD $allff000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ F4, 64(R1)
-	MOVD $quadTransposition<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e1f0084 // TBL.16B [4 4 31]
-	FMOVQ F4, 1024(R2)
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F4
-	FMOVQ 80(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VUSHR $8, V3.S4, V3.S4
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 336(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	MOVD $all0000ff00<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 592(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $8, V3.S4, V3.S4
-	MOVD $all00ff0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 848(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $16, V3.S4, V3.S4
-	MOVD $allff000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ F4, 80(R1)
-	MOVD $quadTransposition<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e1f0084 // TBL.16B [4 4 31]
-	FMOVQ F4, 1280(R2)
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F4
-	FMOVQ 96(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VUSHR $8, V3.S4, V3.S4
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 352(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	MOVD $all0000ff00<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 608(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $8, V3.S4, V3.S4
-	MOVD $all00ff0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 864(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $16, V3.S4, V3.S4
-	MOVD $allff000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ F4, 96(R1)
-	MOVD $quadTransposition<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e1f0084 // TBL.16B [4 4 31]
-	FMOVQ F4, 1536(R2)
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F4
-	FMOVQ 112(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VUSHR $8, V3.S4, V3.S4
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 368(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	MOVD $all0000ff00<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 624(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $8, V3.S4, V3.S4
-	MOVD $all00ff0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 880(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $16, V3.S4, V3.S4
-	MOVD $allff000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ F4, 112(R1)
-	MOVD $quadTransposition<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e1f0084 // TBL.16B [4 4 31]
-	FMOVQ F4, 1792(R2)
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F4
-	FMOVQ 128(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VUSHR $8, V3.S4, V3.S4
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 384(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	MOVD $all0000ff00<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 640(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $8, V3.S4, V3.S4
-	MOVD $all00ff0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 896(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $16, V3.S4, V3.S4
-	MOVD $allff000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ F4, 128(R1)
-	MOVD $quadTransposition<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e1f0084 // TBL.16B [4 4 31]
-	FMOVQ F4, 2048(R2)
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F4
-	FMOVQ 144(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VUSHR $8, V3.S4, V3.S4
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 400(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	MOVD $all0000ff00<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 656(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $8, V3.S4, V3.S4
-	MOVD $all00ff0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 912(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $16, V3.S4, V3.S4
-	MOVD $allff000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ F4, 144(R1)
-	MOVD $quadTransposition<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e1f0084 // TBL.16B [4 4 31]
-	FMOVQ F4, 2304(R2)
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F4
-	FMOVQ 160(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VUSHR $8, V3.S4, V3.S4
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 416(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	MOVD $all0000ff00<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 672(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $8, V3.S4, V3.S4
-	MOVD $all00ff0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 928(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $16, V3.S4, V3.S4
-	MOVD $allff000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ F4, 160(R1)
-	MOVD $quadTransposition<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e1f0084 // TBL.16B [4 4 31]
-	FMOVQ F4, 2560(R2)
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F4
-	FMOVQ 176(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VUSHR $8, V3.S4, V3.S4
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 432(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	MOVD $all0000ff00<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 688(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $8, V3.S4, V3.S4
-	MOVD $all00ff0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 944(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $16, V3.S4, V3.S4
-	MOVD $allff000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ F4, 176(R1)
-	MOVD $quadTransposition<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e1f0084 // TBL.16B [4 4 31]
-	FMOVQ F4, 2816(R2)
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F4
-	FMOVQ 192(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VUSHR $8, V3.S4, V3.S4
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 448(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	MOVD $all0000ff00<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 704(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $8, V3.S4, V3.S4
-	MOVD $all00ff0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 960(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $16, V3.S4, V3.S4
-	MOVD $allff000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ F4, 192(R1)
-	MOVD $quadTransposition<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e1f0084 // TBL.16B [4 4 31]
-	FMOVQ F4, 3072(R2)
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F4
-	FMOVQ 208(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VUSHR $8, V3.S4, V3.S4
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 464(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	MOVD $all0000ff00<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 720(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $8, V3.S4, V3.S4
-	MOVD $all00ff0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 976(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $16, V3.S4, V3.S4
-	MOVD $allff000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ F4, 208(R1)
-	MOVD $quadTransposition<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e1f0084 // TBL.16B [4 4 31]
-	FMOVQ F4, 3328(R2)
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F4
-	FMOVQ 224(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VUSHR $8, V3.S4, V3.S4
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 480(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	MOVD $all0000ff00<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 736(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $8, V3.S4, V3.S4
-	MOVD $all00ff0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 992(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $16, V3.S4, V3.S4
-	MOVD $allff000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ F4, 224(R1)
-	MOVD $quadTransposition<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e1f0084 // TBL.16B [4 4 31]
-	FMOVQ F4, 3584(R2)
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F4
-	FMOVQ 240(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VUSHR $8, V3.S4, V3.S4
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 496(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	MOVD $all0000ff00<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 752(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $8, V3.S4, V3.S4
-	MOVD $all00ff0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ 1008(R3), F2
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c43 // AND [3 2 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c63 // EOR [3 3 31]
-	WORD $0x4e20cc43 // FMLA [3 2 0]
-	VSHL $16, V3.S4, V3.S4
-	MOVD $allff000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c63 // AND [3 3 31]
-	WORD $0x4ea31c84 // ORR [4 4 3]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
-	WORD $0x6ea26421 // UMAX [1 1 2]
-	FMOVQ F4, 240(R1)
-	MOVD $quadTransposition<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e1f0084 // TBL.16B [4 4 31]
-	FMOVQ F4, 3840(R2)
-	ADD $1024, R3
-	ADD $256, R1
-	ADD $16, R2
+	MOVD $0, R7
+	ADD $3, R7, R0
+	CMP R0, R5
+	BLE done4
+loop3:
+	ADD R7<<2, R1, R0
+	FMOVQ 0(R0), F4
+	ADD R7<<2, R8, R0
+	FMOVQ 0(R0), F6
+	ADD R7<<2, R2, R0
+	FMOVQ 0(R0), F5
+	WORD $0x6e23dca5 // FMUL [5 5 3]
+	WORD $0x4e22cc85 // FMLA [5 4 2]
+	WORD $0x6e21dcc6 // FMUL [6 6 1]
+	WORD $0x4ea0cca6 // FMLS [6 5 0]
+	MOVD $all1e3ce508<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fd4c6 // FADD [6 6 31]
+	MOVD $all1e3ce508<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebfd4c6 // FSUB [6 6 31]
+	WORD $0x4e26d484 // FADD [4 4 6]
+	ADD R7<<2, R1, R0
+	FMOVQ F4, 0(R0)
+	ADD R7<<2, R8, R0
+	FMOVQ F6, 0(R0)
+	ADD R7<<2, R1, R0
+	ADD $316, R0, R0
+	PRFM (R0), PLDL2KEEP
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c85 // AND [5 4 31]
+	WORD $0x6ea56508 // UMAX [8 8 5]
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c85 // AND [5 4 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1ca5 // EOR [5 5 31]
+	WORD $0x4e27cc85 // FMLA [5 4 7]
+	VUSHR $8, V5.S4, V5.S4
+	WORD $0x0e6128a5 // XTN.4H [5 5]
+	WORD $0x0e2128a5 // XTN.8B [5 5]
+	ADD R7<<0, R3, R0
+	FMOVS F5, 0(R0)
+	ADD $4, R7
+	ADD $3, R7, R0
+	CMP R0, R5
+	BGT loop3
+done4:
+	CMP R7, R5
+	BLE done6
+loop5:
+	ADD R7<<2, R1, R0
+	FMOVS 0(R0), F4
+	ADD R7<<2, R8, R0
+	FMOVS 0(R0), F6
+	ADD R7<<2, R2, R0
+	FMOVS 0(R0), F5
+	WORD $0x6e23dca5 // FMUL [5 5 3]
+	WORD $0x4e22cc85 // FMLA [5 4 2]
+	WORD $0x6e21dcc6 // FMUL [6 6 1]
+	WORD $0x4ea0cca6 // FMLS [6 5 0]
+	MOVD $all1e3ce508<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fd4c6 // FADD [6 6 31]
+	MOVD $all1e3ce508<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebfd4c6 // FSUB [6 6 31]
+	WORD $0x4e26d484 // FADD [4 4 6]
+	ADD R7<<2, R1, R0
+	FMOVS F4, 0(R0)
+	ADD R7<<2, R8, R0
+	FMOVS F6, 0(R0)
+	ADD R7<<2, R1, R0
+	ADD $316, R0, R0
+	PRFM (R0), PLDL2KEEP
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c85 // AND [5 4 31]
+	WORD $0x6ea56508 // UMAX [8 8 5]
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1c85 // AND [5 4 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1ca5 // EOR [5 5 31]
+	WORD $0x4e27cc85 // FMLA [5 4 7]
+	VUSHR $8, V5.S4, V5.S4
+	FMOVS F5, R16
+	ADD R7<<0, R3, R0
+	MOVB R16, 0(R0)
+	ADD $1, R7
+	CMP R7, R5
+	BGT loop5
+done6:
+	ADD R6, R1
+	ADD R6, R8
+	ADD $256, R2
+	ADD $256, R3
 	ADD $-1, R4
 	CMP $0, R4
 	BGT loop1
 done2:
-	FMOVQ F1, 64(R5)
+	FMOVQ F8, 64(R9)
+	RET
+
+TEXT ·adaptBytesNEON(SB), NOSPLIT, $0-196
+	MOVWU rate+176(FP), R0
+	VDUP R0, V0.S4
+	MOVWU meanRate+180(FP), R0
+	VDUP R0, V1.S4
+	MOVWU squareRate+184(FP), R0
+	VDUP R0, V2.S4
+	MOVWU epsilon+188(FP), R0
+	VDUP R0, V3.S4
+	MOVWU shrink+192(FP), R0
+	VDUP R0, V4.S4
+	MOVD w_base+0(FP), R1
+	MOVD grad_base+72(FP), R2
+	MOVD out_base+96(FP), R3
+	MOVD rows+144(FP), R4
+	MOVD cols+152(FP), R5
+	MOVD stride+160(FP), R6
+	MOVD $4, R0
+	MUL R0, R6, R6
+	MOVWU scale+172(FP), R0
+	VDUP R0, V6.S4
+	MOVD mean_base+24(FP), R8
+	MOVD square_base+48(FP), R9
+	MOVD extremes_base+120(FP), R10
+	MOVWU factor+168(FP), R0
+	VDUP R0, V11.S4
+	FMOVQ 64(R10), F12
+	CMP $0, R4
+	BLE done2
+loop1:
+	MOVD $0, R7
+	ADD $3, R7, R0
+	CMP R0, R5
+	BLE done4
+loop3:
+	ADD R7<<2, R1, R0
+	FMOVQ 0(R0), F7
+	ADD R7<<2, R8, R0
+	FMOVQ 0(R0), F9
+	ADD R7<<2, R9, R0
+	FMOVQ 0(R0), F10
+	ADD R7<<2, R2, R0
+	FMOVQ 0(R0), F8
+	WORD $0x6e26dd08 // FMUL [8 8 6]
+	MOVD $all322bcc77<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fd508 // FADD [8 8 31]
+	MOVD $all322bcc77<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebfd508 // FSUB [8 8 31]
+	WORD $0x4ea9d505 // FSUB [5 8 9]
+	WORD $0x4e21cca9 // FMLA [9 5 1]
+	MOVD $all1e3ce508<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fd529 // FADD [9 9 31]
+	MOVD $all1e3ce508<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebfd529 // FSUB [9 9 31]
+	MOVD $all0da24260<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e28cd1f // FMLA [31 8 8]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4eaad508 // FSUB [8 8 10]
+	WORD $0x4e22cd0a // FMLA [10 8 2]
+	WORD $0x6ea1f945 // FSQRT [5 10]
+	WORD $0x4e23d4a5 // FADD [5 5 3]
+	WORD $0x6e25fd25 // FDIV [5 9 5]
+	WORD $0x4ea4cce7 // FMLS [7 7 4]
+	WORD $0x4ea0cca7 // FMLS [7 5 0]
+	MOVD $all1e3ce508<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fd4e7 // FADD [7 7 31]
+	MOVD $all1e3ce508<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebfd4e7 // FSUB [7 7 31]
+	ADD R7<<2, R1, R0
+	FMOVQ F7, 0(R0)
+	ADD R7<<2, R8, R0
+	FMOVQ F9, 0(R0)
+	ADD R7<<2, R9, R0
+	FMOVQ F10, 0(R0)
+	ADD R7<<2, R1, R0
+	ADD $316, R0, R0
+	PRFM (R0), PLDL2KEEP
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1ce8 // AND [8 7 31]
+	WORD $0x6ea8658c // UMAX [12 12 8]
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1ce8 // AND [8 7 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1d08 // EOR [8 8 31]
+	WORD $0x4e2bcce8 // FMLA [8 7 11]
+	VUSHR $8, V8.S4, V8.S4
+	WORD $0x0e612908 // XTN.4H [8 8]
+	WORD $0x0e212908 // XTN.8B [8 8]
+	ADD R7<<0, R3, R0
+	FMOVS F8, 0(R0)
+	ADD $4, R7
+	ADD $3, R7, R0
+	CMP R0, R5
+	BGT loop3
+done4:
+	CMP R7, R5
+	BLE done6
+loop5:
+	ADD R7<<2, R1, R0
+	FMOVS 0(R0), F7
+	ADD R7<<2, R8, R0
+	FMOVS 0(R0), F9
+	ADD R7<<2, R9, R0
+	FMOVS 0(R0), F10
+	ADD R7<<2, R2, R0
+	FMOVS 0(R0), F8
+	WORD $0x6e26dd08 // FMUL [8 8 6]
+	MOVD $all322bcc77<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fd508 // FADD [8 8 31]
+	MOVD $all322bcc77<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebfd508 // FSUB [8 8 31]
+	WORD $0x4ea9d505 // FSUB [5 8 9]
+	WORD $0x4e21cca9 // FMLA [9 5 1]
+	MOVD $all1e3ce508<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fd529 // FADD [9 9 31]
+	MOVD $all1e3ce508<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebfd529 // FSUB [9 9 31]
+	MOVD $all0da24260<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e28cd1f // FMLA [31 8 8]
+	WORD $0x4ebf1fe8 // ORR [8 31 31]
+	WORD $0x4eaad508 // FSUB [8 8 10]
+	WORD $0x4e22cd0a // FMLA [10 8 2]
+	WORD $0x6ea1f945 // FSQRT [5 10]
+	WORD $0x4e23d4a5 // FADD [5 5 3]
+	WORD $0x6e25fd25 // FDIV [5 9 5]
+	WORD $0x4ea4cce7 // FMLS [7 7 4]
+	WORD $0x4ea0cca7 // FMLS [7 5 0]
+	MOVD $all1e3ce508<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3fd4e7 // FADD [7 7 31]
+	MOVD $all1e3ce508<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebfd4e7 // FSUB [7 7 31]
+	ADD R7<<2, R1, R0
+	FMOVS F7, 0(R0)
+	ADD R7<<2, R8, R0
+	FMOVS F9, 0(R0)
+	ADD R7<<2, R9, R0
+	FMOVS F10, 0(R0)
+	ADD R7<<2, R1, R0
+	ADD $316, R0, R0
+	PRFM (R0), PLDL2KEEP
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1ce8 // AND [8 7 31]
+	WORD $0x6ea8658c // UMAX [12 12 8]
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3f1ce8 // AND [8 7 31]
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x6e3f1d08 // EOR [8 8 31]
+	WORD $0x4e2bcce8 // FMLA [8 7 11]
+	VUSHR $8, V8.S4, V8.S4
+	FMOVS F8, R16
+	ADD R7<<0, R3, R0
+	MOVB R16, 0(R0)
+	ADD $1, R7
+	CMP R7, R5
+	BGT loop5
+done6:
+	ADD R6, R1
+	ADD R6, R8
+	ADD R6, R9
+	ADD $256, R2
+	ADD $256, R3
+	ADD $-1, R4
+	CMP $0, R4
+	BGT loop1
+done2:
+	FMOVQ F12, 64(R10)
 	RET
 
 TEXT ·denseBytesNEON(SB), NOSPLIT, $0-220
@@ -8215,14 +7330,6 @@ DATA all00008000<>+0(SB)/8, $0x0000800000008000
 DATA all00008000<>+8(SB)/8, $0x0000800000008000
 GLOBL all00008000<>(SB), RODATA|NOPTR, $16
 
-DATA all0000ff00<>+0(SB)/8, $0x0000ff000000ff00
-DATA all0000ff00<>+8(SB)/8, $0x0000ff000000ff00
-GLOBL all0000ff00<>(SB), RODATA|NOPTR, $16
-
-DATA all00ff0000<>+0(SB)/8, $0x00ff000000ff0000
-DATA all00ff0000<>+8(SB)/8, $0x00ff000000ff0000
-GLOBL all00ff0000<>(SB), RODATA|NOPTR, $16
-
 DATA all0da24260<>+0(SB)/8, $0x0da242600da24260
 DATA all0da24260<>+8(SB)/8, $0x0da242600da24260
 GLOBL all0da24260<>(SB), RODATA|NOPTR, $16
@@ -8443,10 +7550,6 @@ DATA alled5ad4bb<>+0(SB)/8, $0xed5ad4bbed5ad4bb
 DATA alled5ad4bb<>+8(SB)/8, $0xed5ad4bbed5ad4bb
 GLOBL alled5ad4bb<>(SB), RODATA|NOPTR, $16
 
-DATA allff000000<>+0(SB)/8, $0xff000000ff000000
-DATA allff000000<>+8(SB)/8, $0xff000000ff000000
-GLOBL allff000000<>(SB), RODATA|NOPTR, $16
-
 DATA allff800000<>+0(SB)/8, $0xff800000ff800000
 DATA allff800000<>+8(SB)/8, $0xff800000ff800000
 GLOBL allff800000<>(SB), RODATA|NOPTR, $16
@@ -8492,10 +7595,6 @@ GLOBL gathers<>(SB), RODATA|NOPTR, $256
 DATA laneCodes<>+0(SB)/8, $0x0020000100100001
 DATA laneCodes<>+8(SB)/8, $0x0080000100400001
 GLOBL laneCodes<>(SB), RODATA|NOPTR, $16
-
-DATA quadTransposition<>+0(SB)/8, $0x0d0905010c080400
-DATA quadTransposition<>+8(SB)/8, $0x0f0b07030e0a0602
-GLOBL quadTransposition<>(SB), RODATA|NOPTR, $16
 
 DATA ramp1<>+0(SB)/8, $0x0000000100000000
 DATA ramp1<>+8(SB)/8, $0x0000000300000002

@@ -15,11 +15,13 @@ type rowList [2 * mostAhead]uintptr
 
 func pace(ahead []uintptr, depth int) int { return min(depth, (len(ahead)+bursts-1)/bursts) }
 
-// appendRows lists rows, stride elements apart. The addresses are hints, and never dereferenced.
-func appendRows[T float32 | int8](ahead []uintptr, data []T, rows, stride int) []uintptr {
-	first, added := uintptr(unsafe.Pointer(&data[0])), ahead[len(ahead):len(ahead)+rows]
+// appendRows lists rows, stride words apart. The addresses are hints, and never dereferenced. A row that is not
+// aligned shares its first line with the block before, so the lines after that are the ones to fetch.
+func appendRows(ahead []uintptr, data []float32, rows, stride int) []uintptr {
+	next, added := uintptr(unsafe.Pointer(&data[0]))+4*(tile-1), ahead[len(ahead):len(ahead)+rows]
 	for r := range added {
-		added[r] = first + uintptr(r*stride)*unsafe.Sizeof(data[0])
+		added[r] = next
+		next += uintptr(4 * stride)
 	}
 	return ahead[:len(ahead)+rows]
 }

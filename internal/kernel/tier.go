@@ -56,10 +56,10 @@ type Tier struct {
 
 	denseBytes, listedBytes byteProduct
 	// listQuads lists, for each tile of spec.ListedRows rows of a, the byte offsets of the quads that are not all zero.
-	// Tile t's list ends at starts[t+1]. stride is whole blocks. It may write up to a tile past the last list.
-	listQuads func(offsets, starts []uint32, a []uint8, tiles, stride int)
-	// quantise sets dst to roundAtRandom(src, spec.Levels), and raises the extremes to those of src.
-	quantise func(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int)
+	// Tile t's list ends at starts[t+1]. quads is whole tiles. It may write up to a tile past the last list.
+	listQuads func(offsets, starts []uint32, a []uint8, tiles, quads, stride int)
+	// quantise sets dst to roundAtRandom(src, factor), and raises the extremes to those of src.
+	quantise func(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int, factor float32)
 	// logisticBytes is sigmoid and then quantise. drawBytes is sigmoid, bernoulli with rows rowStep positions
 	// apart, and quantise. The sigmoid of both is good to four digits.
 	logisticBytes func(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)
@@ -70,9 +70,12 @@ type Tier struct {
 	addByteRows func(dst []float32, src []uint8, rows, stride int, s float32)
 	// interleave sets dst[q][c][k] = src[4q+k][c] for a block's width, negated if negate is all ones and not if it is 0.
 	interleave func(dst, src []uint8, quads, stride int, negate uint32)
-	// packWeights sets up[i/4][j][i%4] and down[j/4][i][j%4] to roundAtRandom(src[i][j], factor), for
-	// 4·quads rows of a block. It raises the extreme magnitude to that of src.
-	packWeights func(up, down []int8, src []float32, extremes []uint32, quads int, factor float32)
+	// descendBytes and adaptBytes are descend and adapt, followed by quantise into out, whose rows are as far
+	// apart in memory as those of grad. They raise only the extreme magnitude.
+	descendBytes func(w, v, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int,
+		factor, scale, rate, momentum, decay float32)
+	adaptBytes func(w, mean, square, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int,
+		factor, scale, rate, meanRate, squareRate, epsilon, shrink float32)
 
 	sigmoid, softplus, exp, scale, addScaled mapping
 

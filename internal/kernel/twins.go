@@ -42,7 +42,8 @@ var goTier = Tier{
 	widen:         widenGo,
 	addByteRows:   addByteRowsGo,
 	interleave:    interleaveGo,
-	packWeights:   packWeightsGo,
+	descendBytes:  descendBytesGo,
+	adaptBytes:    adaptBytesGo,
 }
 
 // strip is how many sums the Go products hold in registers.

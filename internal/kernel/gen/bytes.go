@@ -9,21 +9,25 @@ import (
 const lowByte = bits(0xff)
 
 var byteRoutines = []routine{
-	{"listQuads", "(offsets, starts []uint32, a []uint8, tiles, stride int)", listQuads},
-	{"quantise", "(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int)", quantise},
+	{"listQuads", "(offsets, starts []uint32, a []uint8, tiles, quads, stride int)", listQuads},
+	{"quantise", "(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int, factor float32)", quantise},
 	{"logisticBytes", "(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)", logisticBytes},
 	{"drawBytes", "(dst []uint8, src []float32, rows, cols, dstStride, srcStride int, rowStep, " + keySignature, drawBytes},
 	{"widen", "(dst []float32, src []uint8, rows, cols, dstStride, srcStride int)", widen},
 	{"addByteRows", "(dst []float32, src []uint8, rows, stride int, s float32)", addByteRows},
 	{"interleave", "(dst, src []uint8, quads, stride int, negate uint32)", interleave},
-	{"packWeights", "(up, down []int8, src []float32, extremes []uint32, quads int, factor float32)", packWeights},
+	{"descendBytes", "(w, v, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int, " +
+		"factor, scale, rate, momentum, decay float32)", descend(intoBytes)},
+	{"adaptBytes", "(w, mean, square, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int, " +
+		"factor, scale, rate, meanRate, squareRate, epsilon, shrink float32)", adapt(intoBytes)},
 }
 
-// roundAtRandom leaves factor·x in the second byte of dst, rounded up or down with the low byte of x as its random number.
+// roundAtRandom leaves factor·x in the low byte of dst, rounded up or down with the low byte of x as its random number.
 func roundAtRandom(w *writer, dst, x vec, factor operand) {
 	w.op(and, dst, x, lowByte)
 	w.op(xor, dst, dst, bits(spec.Dither))
 	w.addProduct(dst, x, factor)
+	w.shiftRight(dst, dst, 8)
 }
 
 // toBytes runs body over a window of floats. It loads x, and stores the low bytes of y.
@@ -44,6 +48,8 @@ func toBytes(w *writer, body func(step int), nextRow func()) {
 
 func quantise(w *writer) {
 	extremes, largest, largestMagnitude := w.arg("extremes_base"), t0, t1
+	factor := t2
+	w.broadcastArgument(factor, "factor")
 	w.load(largest, at(extremes, 0))
 	w.load(largestMagnitude, at(extremes, cacheLine))
 	toBytes(w, func(int) {
@@ -51,8 +57,7 @@ func quantise(w *writer) {
 		w.largerUnsigned(largest, largest, x)
 		w.op(and, y, x, ^signBit)
 		w.largerUnsigned(largestMagnitude, largestMagnitude, y)
-		roundAtRandom(w, y, x, float(spec.Levels))
-		w.shiftRight(y, y, 8)
+		roundAtRandom(w, y, x, factor)
 	}, func() {})
 	w.store(at(extremes, 0), largest)
 	w.store(at(extremes, cacheLine), largestMagnitude)
@@ -82,7 +87,6 @@ func logisticBytes(w *writer) {
 		inverseLogistic(w)
 		w.op(div, x, one, y)
 		roundAtRandom(w, y, x, float(spec.Levels))
-		w.shiftRight(y, y, 8)
 	}, func() {})
 }
 
@@ -169,38 +173,4 @@ func interleave(w *writer) {
 		w.increase(dst, imm(blockRow))
 		w.pointTo(src, mem{src, stride, spec.Quad, 0})
 	})
-}
-
-func packWeights(w *writer) {
-	up, down, src, quads := w.arg("up_base"), w.arg("down_base"), w.arg("src_base"), w.arg("quads")
-	extremes, factor, largest := w.arg("extremes_base"), w.vecArg("factor"), w.vec()
-	weight, rounded, quad := w.vec(), w.vec(), w.vec()
-	w.load(largest, at(extremes, cacheLine))
-	w.repeat(quads, func() {
-		for c := 0; c < block; c += w.lanes() {
-			w.move(quad, bits(0))
-			for r := range spec.Quad {
-				w.load(weight, at(src, r*blockRow+c*word))
-				roundAtRandom(w, rounded, weight, factor)
-				if r == 0 {
-					w.shiftRight(rounded, rounded, 8)
-				} else if r > 1 {
-					w.shiftLeft(rounded, rounded, 8*(r-1))
-				}
-				w.op(and, rounded, rounded, lowByte<<(8*r))
-				w.op(or, quad, quad, rounded)
-				w.op(and, weight, weight, ^signBit)
-				w.largerUnsigned(largest, largest, weight)
-			}
-			w.store(at(up, c*word), quad)
-			w.transposeQuads(quad, quad)
-			for i := range w.lanes() / spec.Quad {
-				w.storeFour(at(down, (c/spec.Quad+i)*blockRow), quad, i)
-			}
-		}
-		w.increase(src, imm(spec.Quad*blockRow))
-		w.increase(up, imm(blockRow))
-		w.increase(down, imm(spec.Quad*word))
-	})
-	w.store(at(extremes, cacheLine), largest)
 }

@@ -13,23 +13,6 @@ type byteISA interface {
 	// lane of the run of each, and may overwrite x.
 	loadBytes(dst vec, m mem)
 	storeBytes(m mem, x vec)
-	// transposeQuads transposes the 4×4 bytes of every four lanes, and storeFour stores the i-th four lanes.
-	transposeQuads(dst, x vec)
-	storeFour(m mem, x vec, i int)
-}
-
-// fourLanes is a constant vector that repeats these four words.
-func (a *listing) fourLanes(name string, words ...uint32) string {
-	var all []uint32
-	for range a.width / len(words) {
-		all = append(all, words...)
-	}
-	return a.table(name, all)
-}
-
-// quadTransposition is the shuffle of transposeQuads. Its first word gathers the low bytes of four lanes.
-func (a *listing) quadTransposition() string {
-	return a.fourLanes("quadTransposition", 0x0c080400, 0x0d090501, 0x0e0a0602, 0x0f0b0703)
 }
 
 func (a *x86) addQuads(sum, x, y vec) {
@@ -43,7 +26,6 @@ func (a *x86) sumToFloat(dst, sum vec)      { a.emit("VCVTDQ2PS", sum, dst) }
 func (a *x86) largerUnsigned(dst, x, y vec) { a.emit("VPMAXUD", y, x, dst) }
 func (a *x86) subtractBytes(dst, x, y vec)  { a.emit("VPSUBB", y, x, dst) }
 func (a *x86) loadBytes(dst vec, m mem)     { a.emit("VPMOVZXBD", m, dst) }
-func (a *x86) transposeQuads(dst, x vec)    { a.emit("VPSHUFB", a.quadTransposition(), x, dst) }
 
 func (a *avx2) storeBytes(m mem, x vec) {
 	if a.inTail {
@@ -51,18 +33,10 @@ func (a *avx2) storeBytes(m mem, x vec) {
 		return
 	}
 	high := xmm(a.spare(0))
-	a.transposeQuads(x, x)
+	a.emit("VPSHUFB", bits(0x0c080400), x, x) // gathers the low bytes of every four lanes
 	a.emit("VEXTRACTI128", imm(1), x, high)
 	a.emit("VPUNPCKLDQ", high, xmm(x), xmm(x))
 	a.emit("VMOVQ", xmm(x), m)
-}
-
-func (a *avx2) storeFour(m mem, x vec, i int) {
-	if i == 0 {
-		a.emit("VMOVUPS", xmm(x), m)
-	} else {
-		a.emit("VEXTRACTI128", imm(i), x, m)
-	}
 }
 
 func (a *avx512) storeBytes(m mem, x vec) {
@@ -70,14 +44,6 @@ func (a *avx512) storeBytes(m mem, x vec) {
 		a.emit("VPMOVDB", x, "K1", m)
 	} else {
 		a.emit("VPMOVDB", x, m)
-	}
-}
-
-func (a *avx512) storeFour(m mem, x vec, i int) {
-	if i == 0 {
-		a.emit("VMOVUPS", xmm(x), m)
-	} else {
-		a.emit("VEXTRACTI32X4", imm(i), x, m)
 	}
 }
 
@@ -113,8 +79,6 @@ func (a *neon) sumToFloat(dst, sum vec)      { a.vector("SCVTF", dst, sum) }
 func (a *neon) largerUnsigned(dst, x, y vec) { a.vector("UMAX", dst, x, y) }
 func (a *neon) subtractBytes(dst, x, y vec)  { a.vector("SUB.16B", dst, x, y) }
 
-func (a *neon) storeFour(m mem, x vec, _ int) { a.emit("FMOVQ", whole(x), a.address(m)) }
-
 func (a *neon) loadBytes(dst vec, m mem) {
 	a.emit("FMOVS", a.address(m), whole(dst))
 	a.vector("UXTL.8H", dst, dst)
@@ -130,10 +94,4 @@ func (a *neon) storeBytes(m mem, x vec) {
 	a.vector("XTN.4H", x, x)
 	a.vector("XTN.8B", x, x)
 	a.emit("FMOVS", whole(x), a.address(m))
-}
-
-func (a *neon) transposeQuads(dst, x vec) {
-	a.emit("MOVD", "$"+a.quadTransposition(), "R0")
-	a.emit("FMOVQ", "(R0)", whole(a.spare(0)))
-	a.vector("TBL.16B", dst, x, a.spare(0))
 }

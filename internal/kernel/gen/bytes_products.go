@@ -170,13 +170,14 @@ func (p byteWriter) storeTile() {
 
 func listQuads(w *writer) {
 	offsets, starts, a := w.arg("offsets_base"), w.arg("starts_base"), w.arg("a_base")
-	tiles, stride, i, n, p := w.arg("tiles"), w.arg("stride"), w.reg(), w.reg(), w.reg()
+	tiles, length, stride := w.arg("tiles"), w.stride("quads"), w.arg("stride")
+	i, n, p := w.reg(), w.reg(), w.reg()
 	quads, below, tags := w.vec(), w.vec(), w.vec()
 	w.set(n, imm(0))
 	w.repeat(tiles, func() {
 		w.move(tags, ramp(word))
 		w.set(i, imm(0))
-		w.whileAbove(stride, i, func() {
+		w.whileAbove(length, i, func() {
 			w.pointTo(p, mem{a, i, 1, 0})
 			w.load(quads, at(p, 0))
 			w.load(below, mem{p, stride, 1, 0})
