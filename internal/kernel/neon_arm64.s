@@ -1961,6 +1961,8 @@ done2:
 	RET
 
 TEXT ·descendNEON(SB), NOSPLIT, $0-136
+	MOVD $all1e3ce508<>(SB), R0
+	FMOVQ (R0), F7
 	MOVWU rate+124(FP), R0
 	VDUP R0, V0.S4
 	MOVWU momentum+128(FP), R0
@@ -1996,12 +1998,8 @@ loop3:
 	WORD $0x4e22cc85 // FMLA [5 4 2]
 	WORD $0x6e21dcc6 // FMUL [6 6 1]
 	WORD $0x4ea0cca6 // FMLS [6 5 0]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd4c6 // FADD [6 6 31]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd4c6 // FSUB [6 6 31]
+	WORD $0x4e27d4c6 // FADD [6 6 7]
+	WORD $0x4ea7d4c6 // FSUB [6 6 7]
 	WORD $0x4e26d484 // FADD [4 4 6]
 	ADD R7<<2, R1, R0
 	FMOVQ F4, 0(R0)
@@ -2027,12 +2025,8 @@ loop5:
 	WORD $0x4e22cc85 // FMLA [5 4 2]
 	WORD $0x6e21dcc6 // FMUL [6 6 1]
 	WORD $0x4ea0cca6 // FMLS [6 5 0]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd4c6 // FADD [6 6 31]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd4c6 // FSUB [6 6 31]
+	WORD $0x4e27d4c6 // FADD [6 6 7]
+	WORD $0x4ea7d4c6 // FSUB [6 6 7]
 	WORD $0x4e26d484 // FADD [4 4 6]
 	ADD R7<<2, R1, R0
 	FMOVS F4, 0(R0)
@@ -2055,6 +2049,12 @@ done2:
 	RET
 
 TEXT ·adaptNEON(SB), NOSPLIT, $0-168
+	MOVD $all322bcc77<>(SB), R0
+	FMOVQ (R0), F11
+	MOVD $all1e3ce508<>(SB), R0
+	FMOVQ (R0), F12
+	MOVD $all0da24260<>(SB), R0
+	FMOVQ (R0), F13
 	MOVWU rate+148(FP), R0
 	VDUP R0, V0.S4
 	MOVWU meanRate+152(FP), R0
@@ -2094,22 +2094,13 @@ loop3:
 	ADD R7<<2, R2, R0
 	FMOVQ 0(R0), F8
 	WORD $0x6e26dd08 // FMUL [8 8 6]
-	MOVD $all322bcc77<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd508 // FADD [8 8 31]
-	MOVD $all322bcc77<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd508 // FSUB [8 8 31]
+	WORD $0x4e2bd508 // FADD [8 8 11]
+	WORD $0x4eabd508 // FSUB [8 8 11]
 	WORD $0x4ea9d505 // FSUB [5 8 9]
 	WORD $0x4e21cca9 // FMLA [9 5 1]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd529 // FADD [9 9 31]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd529 // FSUB [9 9 31]
-	MOVD $all0da24260<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4e2cd529 // FADD [9 9 12]
+	WORD $0x4eacd529 // FSUB [9 9 12]
+	WORD $0x4ead1dbf // ORR [31 13 13]
 	WORD $0x4e28cd1f // FMLA [31 8 8]
 	WORD $0x4ebf1fe8 // ORR [8 31 31]
 	WORD $0x4eaad508 // FSUB [8 8 10]
@@ -2119,12 +2110,8 @@ loop3:
 	WORD $0x6e25fd25 // FDIV [5 9 5]
 	WORD $0x4ea4cce7 // FMLS [7 7 4]
 	WORD $0x4ea0cca7 // FMLS [7 5 0]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd4e7 // FADD [7 7 31]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd4e7 // FSUB [7 7 31]
+	WORD $0x4e2cd4e7 // FADD [7 7 12]
+	WORD $0x4eacd4e7 // FSUB [7 7 12]
 	ADD R7<<2, R1, R0
 	FMOVQ F7, 0(R0)
 	ADD R7<<2, R8, R0
@@ -2150,22 +2137,13 @@ loop5:
 	ADD R7<<2, R2, R0
 	FMOVS 0(R0), F8
 	WORD $0x6e26dd08 // FMUL [8 8 6]
-	MOVD $all322bcc77<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd508 // FADD [8 8 31]
-	MOVD $all322bcc77<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd508 // FSUB [8 8 31]
+	WORD $0x4e2bd508 // FADD [8 8 11]
+	WORD $0x4eabd508 // FSUB [8 8 11]
 	WORD $0x4ea9d505 // FSUB [5 8 9]
 	WORD $0x4e21cca9 // FMLA [9 5 1]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd529 // FADD [9 9 31]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd529 // FSUB [9 9 31]
-	MOVD $all0da24260<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4e2cd529 // FADD [9 9 12]
+	WORD $0x4eacd529 // FSUB [9 9 12]
+	WORD $0x4ead1dbf // ORR [31 13 13]
 	WORD $0x4e28cd1f // FMLA [31 8 8]
 	WORD $0x4ebf1fe8 // ORR [8 31 31]
 	WORD $0x4eaad508 // FSUB [8 8 10]
@@ -2175,12 +2153,8 @@ loop5:
 	WORD $0x6e25fd25 // FDIV [5 9 5]
 	WORD $0x4ea4cce7 // FMLS [7 7 4]
 	WORD $0x4ea0cca7 // FMLS [7 5 0]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd4e7 // FADD [7 7 31]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd4e7 // FSUB [7 7 31]
+	WORD $0x4e2cd4e7 // FADD [7 7 12]
+	WORD $0x4eacd4e7 // FSUB [7 7 12]
 	ADD R7<<2, R1, R0
 	FMOVS F7, 0(R0)
 	ADD R7<<2, R8, R0
@@ -2353,6 +2327,30 @@ done2:
 	RET
 
 TEXT ·sigmoidNEON(SB), NOSPLIT, $0-84
+	MOVD $all80000000<>(SB), R0
+	FMOVQ (R0), F5
+	MOVD $all4b40007e<>(SB), R0
+	FMOVQ (R0), F6
+	MOVD $all3fb8aa3b<>(SB), R0
+	FMOVQ (R0), F7
+	MOVD $all3f318000<>(SB), R0
+	FMOVQ (R0), F8
+	MOVD $allb95e8083<>(SB), R0
+	FMOVQ (R0), F9
+	MOVD $all39d00d01<>(SB), R0
+	FMOVQ (R0), F10
+	MOVD $all3b360b61<>(SB), R0
+	FMOVQ (R0), F11
+	MOVD $all3c888889<>(SB), R0
+	FMOVQ (R0), F12
+	MOVD $all3daaaaab<>(SB), R0
+	FMOVQ (R0), F13
+	MOVD $all3eaaaaab<>(SB), R0
+	FMOVQ (R0), F14
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F15
+	MOVD $all40000000<>(SB), R0
+	FMOVQ (R0), F16
 	MOVD dst_base+0(FP), R1
 	MOVD src_base+24(FP), R2
 	MOVD rows+48(FP), R3
@@ -2373,63 +2371,43 @@ loop1:
 loop3:
 	ADD R7<<2, R2, R0
 	FMOVQ 0(R0), F0
-	MOVD $all80000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c00 // EOR [0 0 31]
+	WORD $0x6e251c00 // EOR [0 0 5]
 	MOVD $allc1f00000<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4e3ff403 // FMAX [3 0 31]
 	MOVD $all41f00000<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4ebff462 // FMIN [2 3 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F3
-	MOVD $all3fb8aa3b<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fcc43 // FMLA [3 2 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd464 // FSUB [4 3 31]
-	MOVD $all3f318000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
-	MOVD $allb95e8083<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
+	WORD $0x4ea61cc3 // ORR [3 6 6]
+	WORD $0x4e27cc43 // FMLA [3 2 7]
+	WORD $0x4ea6d464 // FSUB [4 3 6]
+	WORD $0x4ea8cc82 // FMLS [2 4 8]
+	WORD $0x4ea9cc82 // FMLS [2 4 9]
 	VSHL $23, V3.S4, V3.S4
-	MOVD $all39d00d01<>(SB), R0
-	FMOVQ (R0), F1
-	MOVD $all3b360b61<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eaa1d41 // ORR [1 10 10]
+	WORD $0x4eab1d7f // ORR [31 11 11]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3c888889<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eac1d9f // ORR [31 12 12]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3daaaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4ead1dbf // ORR [31 13 13]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3eaaaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eae1ddf // ORR [31 14 14]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eaf1dff // ORR [31 15 15]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb01e1f // ORR [31 16 16]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb01e1f // ORR [31 16 16]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
 	WORD $0x6e23dc21 // FMUL [1 1 3]
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F2
+	WORD $0x4eaf1de2 // ORR [2 15 15]
 	WORD $0x4e22d421 // FADD [1 1 2]
 	WORD $0x6e21fc41 // FDIV [1 2 1]
 	ADD R7<<2, R1, R0
@@ -2444,63 +2422,43 @@ done4:
 loop5:
 	ADD R7<<2, R2, R0
 	FMOVS 0(R0), F0
-	MOVD $all80000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c00 // EOR [0 0 31]
+	WORD $0x6e251c00 // EOR [0 0 5]
 	MOVD $allc1f00000<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4e3ff403 // FMAX [3 0 31]
 	MOVD $all41f00000<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4ebff462 // FMIN [2 3 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F3
-	MOVD $all3fb8aa3b<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fcc43 // FMLA [3 2 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd464 // FSUB [4 3 31]
-	MOVD $all3f318000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
-	MOVD $allb95e8083<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
+	WORD $0x4ea61cc3 // ORR [3 6 6]
+	WORD $0x4e27cc43 // FMLA [3 2 7]
+	WORD $0x4ea6d464 // FSUB [4 3 6]
+	WORD $0x4ea8cc82 // FMLS [2 4 8]
+	WORD $0x4ea9cc82 // FMLS [2 4 9]
 	VSHL $23, V3.S4, V3.S4
-	MOVD $all39d00d01<>(SB), R0
-	FMOVQ (R0), F1
-	MOVD $all3b360b61<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eaa1d41 // ORR [1 10 10]
+	WORD $0x4eab1d7f // ORR [31 11 11]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3c888889<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eac1d9f // ORR [31 12 12]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3daaaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4ead1dbf // ORR [31 13 13]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3eaaaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eae1ddf // ORR [31 14 14]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eaf1dff // ORR [31 15 15]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb01e1f // ORR [31 16 16]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb01e1f // ORR [31 16 16]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
 	WORD $0x6e23dc21 // FMUL [1 1 3]
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F2
+	WORD $0x4eaf1de2 // ORR [2 15 15]
 	WORD $0x4e22d421 // FADD [1 1 2]
 	WORD $0x6e21fc41 // FDIV [1 2 1]
 	ADD R7<<2, R1, R0
@@ -2518,6 +2476,44 @@ done2:
 	RET
 
 TEXT ·softplusNEON(SB), NOSPLIT, $0-84
+	MOVD $all80000000<>(SB), R0
+	FMOVQ (R0), F5
+	MOVD $all4b40007e<>(SB), R0
+	FMOVQ (R0), F6
+	MOVD $all3fb8aa3b<>(SB), R0
+	FMOVQ (R0), F7
+	MOVD $all3f318000<>(SB), R0
+	FMOVQ (R0), F8
+	MOVD $allb95e8083<>(SB), R0
+	FMOVQ (R0), F9
+	MOVD $all39d00d01<>(SB), R0
+	FMOVQ (R0), F10
+	MOVD $all3b360b61<>(SB), R0
+	FMOVQ (R0), F11
+	MOVD $all3c888889<>(SB), R0
+	FMOVQ (R0), F12
+	MOVD $all3daaaaab<>(SB), R0
+	FMOVQ (R0), F13
+	MOVD $all3eaaaaab<>(SB), R0
+	FMOVQ (R0), F14
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F15
+	MOVD $all40000000<>(SB), R0
+	FMOVQ (R0), F16
+	MOVD $all3e088889<>(SB), R0
+	FMOVQ (R0), F17
+	MOVD $all3e1d89d9<>(SB), R0
+	FMOVQ (R0), F18
+	MOVD $all3e3a2e8c<>(SB), R0
+	FMOVQ (R0), F19
+	MOVD $all3e638e39<>(SB), R0
+	FMOVQ (R0), F20
+	MOVD $all3e924925<>(SB), R0
+	FMOVQ (R0), F21
+	MOVD $all3ecccccd<>(SB), R0
+	FMOVQ (R0), F22
+	MOVD $all3f2aaaab<>(SB), R0
+	FMOVQ (R0), F23
 	MOVD dst_base+0(FP), R1
 	MOVD src_base+24(FP), R2
 	MOVD rows+48(FP), R3
@@ -2538,94 +2534,65 @@ loop1:
 loop3:
 	ADD R7<<2, R2, R0
 	FMOVQ 0(R0), F0
-	MOVD $all80000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf1c03 // ORR [3 0 31]
+	WORD $0x4ea51c03 // ORR [3 0 5]
 	MOVD $allc28a0000<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4e3ff462 // FMAX [2 3 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F3
-	MOVD $all3fb8aa3b<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fcc43 // FMLA [3 2 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd464 // FSUB [4 3 31]
-	MOVD $all3f318000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
-	MOVD $allb95e8083<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
+	WORD $0x4ea61cc3 // ORR [3 6 6]
+	WORD $0x4e27cc43 // FMLA [3 2 7]
+	WORD $0x4ea6d464 // FSUB [4 3 6]
+	WORD $0x4ea8cc82 // FMLS [2 4 8]
+	WORD $0x4ea9cc82 // FMLS [2 4 9]
 	VSHL $23, V3.S4, V3.S4
-	MOVD $all39d00d01<>(SB), R0
-	FMOVQ (R0), F1
-	MOVD $all3b360b61<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eaa1d41 // ORR [1 10 10]
+	WORD $0x4eab1d7f // ORR [31 11 11]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3c888889<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eac1d9f // ORR [31 12 12]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3daaaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4ead1dbf // ORR [31 13 13]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3eaaaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eae1ddf // ORR [31 14 14]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eaf1dff // ORR [31 15 15]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb01e1f // ORR [31 16 16]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb01e1f // ORR [31 16 16]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
 	WORD $0x6e23dc21 // FMUL [1 1 3]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd422 // FADD [2 1 31]
+	WORD $0x4e30d422 // FADD [2 1 16]
 	WORD $0x6e22fc22 // FDIV [2 1 2]
 	MOVD $all2edbe6ff<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4e3ff443 // FMAX [3 2 31]
 	WORD $0x6e23dc63 // FMUL [3 3 3]
-	MOVD $all3e088889<>(SB), R0
-	FMOVQ (R0), F4
-	MOVD $all3e1d89d9<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb11e24 // ORR [4 17 17]
+	WORD $0x4eb21e5f // ORR [31 18 18]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3e3a2e8c<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb31e7f // ORR [31 19 19]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3e638e39<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb41e9f // ORR [31 20 20]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3e924925<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb51ebf // ORR [31 21 21]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3ecccccd<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb61edf // ORR [31 22 22]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3f2aaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb71eff // ORR [31 23 23]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb01e1f // ORR [31 16 16]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
 	MOVD $all00000000<>(SB), R0
@@ -2644,94 +2611,65 @@ done4:
 loop5:
 	ADD R7<<2, R2, R0
 	FMOVS 0(R0), F0
-	MOVD $all80000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf1c03 // ORR [3 0 31]
+	WORD $0x4ea51c03 // ORR [3 0 5]
 	MOVD $allc28a0000<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4e3ff462 // FMAX [2 3 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F3
-	MOVD $all3fb8aa3b<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fcc43 // FMLA [3 2 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd464 // FSUB [4 3 31]
-	MOVD $all3f318000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
-	MOVD $allb95e8083<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
+	WORD $0x4ea61cc3 // ORR [3 6 6]
+	WORD $0x4e27cc43 // FMLA [3 2 7]
+	WORD $0x4ea6d464 // FSUB [4 3 6]
+	WORD $0x4ea8cc82 // FMLS [2 4 8]
+	WORD $0x4ea9cc82 // FMLS [2 4 9]
 	VSHL $23, V3.S4, V3.S4
-	MOVD $all39d00d01<>(SB), R0
-	FMOVQ (R0), F1
-	MOVD $all3b360b61<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eaa1d41 // ORR [1 10 10]
+	WORD $0x4eab1d7f // ORR [31 11 11]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3c888889<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eac1d9f // ORR [31 12 12]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3daaaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4ead1dbf // ORR [31 13 13]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3eaaaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eae1ddf // ORR [31 14 14]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eaf1dff // ORR [31 15 15]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb01e1f // ORR [31 16 16]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb01e1f // ORR [31 16 16]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
 	WORD $0x6e23dc21 // FMUL [1 1 3]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd422 // FADD [2 1 31]
+	WORD $0x4e30d422 // FADD [2 1 16]
 	WORD $0x6e22fc22 // FDIV [2 1 2]
 	MOVD $all2edbe6ff<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4e3ff443 // FMAX [3 2 31]
 	WORD $0x6e23dc63 // FMUL [3 3 3]
-	MOVD $all3e088889<>(SB), R0
-	FMOVQ (R0), F4
-	MOVD $all3e1d89d9<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb11e24 // ORR [4 17 17]
+	WORD $0x4eb21e5f // ORR [31 18 18]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3e3a2e8c<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb31e7f // ORR [31 19 19]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3e638e39<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb41e9f // ORR [31 20 20]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3e924925<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb51ebf // ORR [31 21 21]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3ecccccd<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb61edf // ORR [31 22 22]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3f2aaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb71eff // ORR [31 23 23]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb01e1f // ORR [31 16 16]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
 	MOVD $all00000000<>(SB), R0
@@ -2753,6 +2691,28 @@ done2:
 	RET
 
 TEXT ·expNEON(SB), NOSPLIT, $0-84
+	MOVD $all4b40007e<>(SB), R0
+	FMOVQ (R0), F5
+	MOVD $all3fb8aa3b<>(SB), R0
+	FMOVQ (R0), F6
+	MOVD $all3f318000<>(SB), R0
+	FMOVQ (R0), F7
+	MOVD $allb95e8083<>(SB), R0
+	FMOVQ (R0), F8
+	MOVD $all39d00d01<>(SB), R0
+	FMOVQ (R0), F9
+	MOVD $all3b360b61<>(SB), R0
+	FMOVQ (R0), F10
+	MOVD $all3c888889<>(SB), R0
+	FMOVQ (R0), F11
+	MOVD $all3daaaaab<>(SB), R0
+	FMOVQ (R0), F12
+	MOVD $all3eaaaaab<>(SB), R0
+	FMOVQ (R0), F13
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F14
+	MOVD $all40000000<>(SB), R0
+	FMOVQ (R0), F15
 	MOVD dst_base+0(FP), R1
 	MOVD src_base+24(FP), R2
 	MOVD rows+48(FP), R3
@@ -2779,49 +2739,32 @@ loop3:
 	MOVD $all42b20000<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4ebff462 // FMIN [2 3 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F3
-	MOVD $all3fb8aa3b<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fcc43 // FMLA [3 2 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd464 // FSUB [4 3 31]
-	MOVD $all3f318000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
-	MOVD $allb95e8083<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
+	WORD $0x4ea51ca3 // ORR [3 5 5]
+	WORD $0x4e26cc43 // FMLA [3 2 6]
+	WORD $0x4ea5d464 // FSUB [4 3 5]
+	WORD $0x4ea7cc82 // FMLS [2 4 7]
+	WORD $0x4ea8cc82 // FMLS [2 4 8]
 	VSHL $23, V3.S4, V3.S4
-	MOVD $all39d00d01<>(SB), R0
-	FMOVQ (R0), F1
-	MOVD $all3b360b61<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4ea91d21 // ORR [1 9 9]
+	WORD $0x4eaa1d5f // ORR [31 10 10]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3c888889<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eab1d7f // ORR [31 11 11]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3daaaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eac1d9f // ORR [31 12 12]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3eaaaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4ead1dbf // ORR [31 13 13]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eae1ddf // ORR [31 14 14]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eaf1dff // ORR [31 15 15]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eaf1dff // ORR [31 15 15]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
 	WORD $0x6e23dc21 // FMUL [1 1 3]
@@ -2847,49 +2790,32 @@ loop5:
 	MOVD $all42b20000<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4ebff462 // FMIN [2 3 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F3
-	MOVD $all3fb8aa3b<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fcc43 // FMLA [3 2 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd464 // FSUB [4 3 31]
-	MOVD $all3f318000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
-	MOVD $allb95e8083<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
+	WORD $0x4ea51ca3 // ORR [3 5 5]
+	WORD $0x4e26cc43 // FMLA [3 2 6]
+	WORD $0x4ea5d464 // FSUB [4 3 5]
+	WORD $0x4ea7cc82 // FMLS [2 4 7]
+	WORD $0x4ea8cc82 // FMLS [2 4 8]
 	VSHL $23, V3.S4, V3.S4
-	MOVD $all39d00d01<>(SB), R0
-	FMOVQ (R0), F1
-	MOVD $all3b360b61<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4ea91d21 // ORR [1 9 9]
+	WORD $0x4eaa1d5f // ORR [31 10 10]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3c888889<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eab1d7f // ORR [31 11 11]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3daaaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eac1d9f // ORR [31 12 12]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3eaaaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4ead1dbf // ORR [31 13 13]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eae1ddf // ORR [31 14 14]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eaf1dff // ORR [31 15 15]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eaf1dff // ORR [31 15 15]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
 	WORD $0x6e23dc21 // FMUL [1 1 3]
@@ -3018,12 +2944,50 @@ done2:
 	RET
 
 TEXT ·softplusSumNEON(SB), NOSPLIT, $0-32
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F7
+	MOVD $all80000000<>(SB), R0
+	FMOVQ (R0), F8
+	MOVD $all4b40007e<>(SB), R0
+	FMOVQ (R0), F9
+	MOVD $all3fb8aa3b<>(SB), R0
+	FMOVQ (R0), F10
+	MOVD $all3f318000<>(SB), R0
+	FMOVQ (R0), F11
+	MOVD $allb95e8083<>(SB), R0
+	FMOVQ (R0), F12
+	MOVD $all39d00d01<>(SB), R0
+	FMOVQ (R0), F13
+	MOVD $all3b360b61<>(SB), R0
+	FMOVQ (R0), F14
+	MOVD $all3c888889<>(SB), R0
+	FMOVQ (R0), F15
+	MOVD $all3daaaaab<>(SB), R0
+	FMOVQ (R0), F16
+	MOVD $all3eaaaaab<>(SB), R0
+	FMOVQ (R0), F17
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F18
+	MOVD $all40000000<>(SB), R0
+	FMOVQ (R0), F19
+	MOVD $all3e088889<>(SB), R0
+	FMOVQ (R0), F20
+	MOVD $all3e1d89d9<>(SB), R0
+	FMOVQ (R0), F21
+	MOVD $all3e3a2e8c<>(SB), R0
+	FMOVQ (R0), F22
+	MOVD $all3e638e39<>(SB), R0
+	FMOVQ (R0), F23
+	MOVD $all3e924925<>(SB), R0
+	FMOVQ (R0), F24
+	MOVD $all3ecccccd<>(SB), R0
+	FMOVQ (R0), F25
+	MOVD $all3f2aaaab<>(SB), R0
+	FMOVQ (R0), F26
 	MOVD src_base+0(FP), R1
 	MOVD src_len+8(FP), R2
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F5
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F6
+	WORD $0x4ea71ce5 // ORR [5 7 7]
+	WORD $0x4ea71ce6 // ORR [6 7 7]
 	MOVD $0, R3
 	ADD $3, R3, R0
 	CMP R0, R2
@@ -3031,94 +2995,65 @@ TEXT ·softplusSumNEON(SB), NOSPLIT, $0-32
 loop1:
 	ADD R3<<2, R1, R0
 	FMOVQ 0(R0), F0
-	MOVD $all80000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf1c03 // ORR [3 0 31]
+	WORD $0x4ea81c03 // ORR [3 0 8]
 	MOVD $allc28a0000<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4e3ff462 // FMAX [2 3 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F3
-	MOVD $all3fb8aa3b<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fcc43 // FMLA [3 2 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd464 // FSUB [4 3 31]
-	MOVD $all3f318000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
-	MOVD $allb95e8083<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
+	WORD $0x4ea91d23 // ORR [3 9 9]
+	WORD $0x4e2acc43 // FMLA [3 2 10]
+	WORD $0x4ea9d464 // FSUB [4 3 9]
+	WORD $0x4eabcc82 // FMLS [2 4 11]
+	WORD $0x4eaccc82 // FMLS [2 4 12]
 	VSHL $23, V3.S4, V3.S4
-	MOVD $all39d00d01<>(SB), R0
-	FMOVQ (R0), F1
-	MOVD $all3b360b61<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4ead1da1 // ORR [1 13 13]
+	WORD $0x4eae1ddf // ORR [31 14 14]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3c888889<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eaf1dff // ORR [31 15 15]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3daaaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb01e1f // ORR [31 16 16]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3eaaaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb11e3f // ORR [31 17 17]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb21e5f // ORR [31 18 18]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb31e7f // ORR [31 19 19]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb31e7f // ORR [31 19 19]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
 	WORD $0x6e23dc21 // FMUL [1 1 3]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd422 // FADD [2 1 31]
+	WORD $0x4e33d422 // FADD [2 1 19]
 	WORD $0x6e22fc22 // FDIV [2 1 2]
 	MOVD $all2edbe6ff<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4e3ff443 // FMAX [3 2 31]
 	WORD $0x6e23dc63 // FMUL [3 3 3]
-	MOVD $all3e088889<>(SB), R0
-	FMOVQ (R0), F4
-	MOVD $all3e1d89d9<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb41e84 // ORR [4 20 20]
+	WORD $0x4eb51ebf // ORR [31 21 21]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3e3a2e8c<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb61edf // ORR [31 22 22]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3e638e39<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb71eff // ORR [31 23 23]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3e924925<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb81f1f // ORR [31 24 24]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3ecccccd<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb91f3f // ORR [31 25 25]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3f2aaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eba1f5f // ORR [31 26 26]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb31e7f // ORR [31 19 19]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
 	MOVD $all00000000<>(SB), R0
@@ -3139,94 +3074,65 @@ done2:
 loop3:
 	ADD R3<<2, R1, R0
 	FMOVS 0(R0), F0
-	MOVD $all80000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf1c03 // ORR [3 0 31]
+	WORD $0x4ea81c03 // ORR [3 0 8]
 	MOVD $allc28a0000<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4e3ff462 // FMAX [2 3 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F3
-	MOVD $all3fb8aa3b<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fcc43 // FMLA [3 2 31]
-	MOVD $all4b40007e<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd464 // FSUB [4 3 31]
-	MOVD $all3f318000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
-	MOVD $allb95e8083<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfcc82 // FMLS [2 4 31]
+	WORD $0x4ea91d23 // ORR [3 9 9]
+	WORD $0x4e2acc43 // FMLA [3 2 10]
+	WORD $0x4ea9d464 // FSUB [4 3 9]
+	WORD $0x4eabcc82 // FMLS [2 4 11]
+	WORD $0x4eaccc82 // FMLS [2 4 12]
 	VSHL $23, V3.S4, V3.S4
-	MOVD $all39d00d01<>(SB), R0
-	FMOVQ (R0), F1
-	MOVD $all3b360b61<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4ead1da1 // ORR [1 13 13]
+	WORD $0x4eae1ddf // ORR [31 14 14]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3c888889<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eaf1dff // ORR [31 15 15]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3daaaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb01e1f // ORR [31 16 16]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3eaaaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb11e3f // ORR [31 17 17]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb21e5f // ORR [31 18 18]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb31e7f // ORR [31 19 19]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb31e7f // ORR [31 19 19]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
 	WORD $0x6e23dc21 // FMUL [1 1 3]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd422 // FADD [2 1 31]
+	WORD $0x4e33d422 // FADD [2 1 19]
 	WORD $0x6e22fc22 // FDIV [2 1 2]
 	MOVD $all2edbe6ff<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4e3ff443 // FMAX [3 2 31]
 	WORD $0x6e23dc63 // FMUL [3 3 3]
-	MOVD $all3e088889<>(SB), R0
-	FMOVQ (R0), F4
-	MOVD $all3e1d89d9<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb41e84 // ORR [4 20 20]
+	WORD $0x4eb51ebf // ORR [31 21 21]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3e3a2e8c<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb61edf // ORR [31 22 22]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3e638e39<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb71eff // ORR [31 23 23]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3e924925<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb81f1f // ORR [31 24 24]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3ecccccd<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb91f3f // ORR [31 25 25]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all3f2aaaab<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eba1f5f // ORR [31 26 26]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
-	MOVD $all40000000<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eb31e7f // ORR [31 19 19]
 	WORD $0x4e23cc9f // FMLA [31 4 3]
 	WORD $0x4ebf1fe4 // ORR [4 31 31]
 	MOVD $all00000000<>(SB), R0
@@ -5162,6 +5068,20 @@ done2:
 	RET
 
 TEXT ·uniformNEON(SB), NOSPLIT, $0-36
+	MOVD $alled5ad4bb<>(SB), R0
+	FMOVQ (R0), F5
+	MOVD $allac4c1b51<>(SB), R0
+	FMOVQ (R0), F6
+	MOVD $all31848bab<>(SB), R0
+	FMOVQ (R0), F7
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F8
+	MOVD $all3f7fffff<>(SB), R0
+	FMOVQ (R0), F9
+	MOVD $all00000004<>(SB), R0
+	FMOVQ (R0), F10
+	MOVD $all00000001<>(SB), R0
+	FMOVQ (R0), F11
 	MOVD dst_base+0(FP), R1
 	MOVD dst_len+8(FP), R2
 	MOVWU position+24(FP), R0
@@ -5181,34 +5101,22 @@ TEXT ·uniformNEON(SB), NOSPLIT, $0-36
 loop1:
 	VUSHR $17, V0.S4, V3.S4
 	WORD $0x6e231c02 // EOR [2 0 3]
-	MOVD $alled5ad4bb<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9c42 // MUL [2 2 31]
+	WORD $0x4ea59c42 // MUL [2 2 5]
 	VUSHR $11, V2.S4, V3.S4
 	WORD $0x6e231c42 // EOR [2 2 3]
 	WORD $0x6e211c42 // EOR [2 2 1]
-	MOVD $allac4c1b51<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9c42 // MUL [2 2 31]
+	WORD $0x4ea69c42 // MUL [2 2 6]
 	VUSHR $15, V2.S4, V3.S4
 	WORD $0x6e231c42 // EOR [2 2 3]
-	MOVD $all31848bab<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9c42 // MUL [2 2 31]
+	WORD $0x4ea79c42 // MUL [2 2 7]
 	VUSHR $14, V2.S4, V3.S4
 	WORD $0x6e231c42 // EOR [2 2 3]
 	VUSHR $9, V2.S4, V2.S4
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf1c42 // ORR [2 2 31]
-	MOVD $all3f7fffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd442 // FSUB [2 2 31]
+	WORD $0x4ea81c42 // ORR [2 2 8]
+	WORD $0x4ea9d442 // FSUB [2 2 9]
 	ADD R3<<2, R1, R0
 	FMOVQ F2, 0(R0)
-	MOVD $all00000004<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf8400 // ADD [0 0 31]
+	WORD $0x4eaa8400 // ADD [0 0 10]
 	ADD $4, R3
 	ADD $3, R3, R0
 	CMP R0, R2
@@ -5219,34 +5127,22 @@ done2:
 loop3:
 	VUSHR $17, V0.S4, V3.S4
 	WORD $0x6e231c02 // EOR [2 0 3]
-	MOVD $alled5ad4bb<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9c42 // MUL [2 2 31]
+	WORD $0x4ea59c42 // MUL [2 2 5]
 	VUSHR $11, V2.S4, V3.S4
 	WORD $0x6e231c42 // EOR [2 2 3]
 	WORD $0x6e211c42 // EOR [2 2 1]
-	MOVD $allac4c1b51<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9c42 // MUL [2 2 31]
+	WORD $0x4ea69c42 // MUL [2 2 6]
 	VUSHR $15, V2.S4, V3.S4
 	WORD $0x6e231c42 // EOR [2 2 3]
-	MOVD $all31848bab<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9c42 // MUL [2 2 31]
+	WORD $0x4ea79c42 // MUL [2 2 7]
 	VUSHR $14, V2.S4, V3.S4
 	WORD $0x6e231c42 // EOR [2 2 3]
 	VUSHR $9, V2.S4, V2.S4
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf1c42 // ORR [2 2 31]
-	MOVD $all3f7fffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd442 // FSUB [2 2 31]
+	WORD $0x4ea81c42 // ORR [2 2 8]
+	WORD $0x4ea9d442 // FSUB [2 2 9]
 	ADD R3<<2, R1, R0
 	FMOVS F2, 0(R0)
-	MOVD $all00000001<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf8400 // ADD [0 0 31]
+	WORD $0x4eab8400 // ADD [0 0 11]
 	ADD $1, R3
 	CMP R3, R2
 	BGT loop3
@@ -5254,6 +5150,20 @@ done4:
 	RET
 
 TEXT ·bernoulliNEON(SB), NOSPLIT, $0-60
+	MOVD $alled5ad4bb<>(SB), R0
+	FMOVQ (R0), F6
+	MOVD $allac4c1b51<>(SB), R0
+	FMOVQ (R0), F7
+	MOVD $all31848bab<>(SB), R0
+	FMOVQ (R0), F8
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F9
+	MOVD $all3f7fffff<>(SB), R0
+	FMOVQ (R0), F10
+	MOVD $all00000004<>(SB), R0
+	FMOVQ (R0), F11
+	MOVD $all00000001<>(SB), R0
+	FMOVQ (R0), F12
 	MOVD p_base+24(FP), R1
 	MOVD dst_base+0(FP), R2
 	MOVD dst_len+8(FP), R3
@@ -5274,40 +5184,27 @@ TEXT ·bernoulliNEON(SB), NOSPLIT, $0-60
 loop1:
 	VUSHR $17, V2.S4, V5.S4
 	WORD $0x6e251c44 // EOR [4 2 5]
-	MOVD $alled5ad4bb<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9c84 // MUL [4 4 31]
+	WORD $0x4ea69c84 // MUL [4 4 6]
 	VUSHR $11, V4.S4, V5.S4
 	WORD $0x6e251c84 // EOR [4 4 5]
 	WORD $0x6e231c84 // EOR [4 4 3]
-	MOVD $allac4c1b51<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9c84 // MUL [4 4 31]
+	WORD $0x4ea79c84 // MUL [4 4 7]
 	VUSHR $15, V4.S4, V5.S4
 	WORD $0x6e251c84 // EOR [4 4 5]
-	MOVD $all31848bab<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9c84 // MUL [4 4 31]
+	WORD $0x4ea89c84 // MUL [4 4 8]
 	VUSHR $14, V4.S4, V5.S4
 	WORD $0x6e251c84 // EOR [4 4 5]
 	VUSHR $9, V4.S4, V4.S4
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf1c84 // ORR [4 4 31]
-	MOVD $all3f7fffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd484 // FSUB [4 4 31]
+	WORD $0x4ea91c84 // ORR [4 4 9]
+	WORD $0x4eaad484 // FSUB [4 4 10]
 	ADD R4<<2, R1, R0
 	FMOVQ 0(R0), F0
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F1
+	WORD $0x4ea91d21 // ORR [1 9 9]
 	WORD $0x6ea4e41f // FCMGT [31 0 4]
 	WORD $0x4e3f1c21 // AND [1 1 31]
 	ADD R4<<2, R2, R0
 	FMOVQ F1, 0(R0)
-	MOVD $all00000004<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf8442 // ADD [2 2 31]
+	WORD $0x4eab8442 // ADD [2 2 11]
 	ADD $4, R4
 	ADD $3, R4, R0
 	CMP R0, R3
@@ -5318,40 +5215,27 @@ done2:
 loop3:
 	VUSHR $17, V2.S4, V5.S4
 	WORD $0x6e251c44 // EOR [4 2 5]
-	MOVD $alled5ad4bb<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9c84 // MUL [4 4 31]
+	WORD $0x4ea69c84 // MUL [4 4 6]
 	VUSHR $11, V4.S4, V5.S4
 	WORD $0x6e251c84 // EOR [4 4 5]
 	WORD $0x6e231c84 // EOR [4 4 3]
-	MOVD $allac4c1b51<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9c84 // MUL [4 4 31]
+	WORD $0x4ea79c84 // MUL [4 4 7]
 	VUSHR $15, V4.S4, V5.S4
 	WORD $0x6e251c84 // EOR [4 4 5]
-	MOVD $all31848bab<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9c84 // MUL [4 4 31]
+	WORD $0x4ea89c84 // MUL [4 4 8]
 	VUSHR $14, V4.S4, V5.S4
 	WORD $0x6e251c84 // EOR [4 4 5]
 	VUSHR $9, V4.S4, V4.S4
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf1c84 // ORR [4 4 31]
-	MOVD $all3f7fffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd484 // FSUB [4 4 31]
+	WORD $0x4ea91c84 // ORR [4 4 9]
+	WORD $0x4eaad484 // FSUB [4 4 10]
 	ADD R4<<2, R1, R0
 	FMOVS 0(R0), F0
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F1
+	WORD $0x4ea91d21 // ORR [1 9 9]
 	WORD $0x6ea4e41f // FCMGT [31 0 4]
 	WORD $0x4e3f1c21 // AND [1 1 31]
 	ADD R4<<2, R2, R0
 	FMOVS F1, 0(R0)
-	MOVD $all00000001<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf8442 // ADD [2 2 31]
+	WORD $0x4eac8442 // ADD [2 2 12]
 	ADD $1, R4
 	CMP R4, R3
 	BGT loop3
@@ -5419,6 +5303,14 @@ done2:
 	RET
 
 TEXT ·quantiseNEON(SB), NOSPLIT, $0-108
+	MOVD $all00000000<>(SB), R0
+	FMOVQ (R0), F5
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F6
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F7
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F8
 	MOVD extremes_base+48(FP), R1
 	MOVWU factor+104(FP), R0
 	VDUP R0, V4.S4
@@ -5442,20 +5334,12 @@ loop1:
 loop3:
 	ADD R8<<2, R3, R0
 	FMOVQ 0(R0), F0
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd400 // FADD [0 0 31]
+	WORD $0x4e25d400 // FADD [0 0 5]
 	WORD $0x6ea06442 // UMAX [2 2 0]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c01 // AND [1 0 31]
+	WORD $0x4e261c01 // AND [1 0 6]
 	WORD $0x6ea16463 // UMAX [3 3 1]
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c01 // AND [1 0 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c21 // EOR [1 1 31]
+	WORD $0x4e271c01 // AND [1 0 7]
+	WORD $0x6e281c21 // EOR [1 1 8]
 	WORD $0x4e24cc01 // FMLA [1 0 4]
 	VUSHR $8, V1.S4, V1.S4
 	WORD $0x0e612821 // XTN.4H [1 1]
@@ -5472,20 +5356,12 @@ done4:
 loop5:
 	ADD R8<<2, R3, R0
 	FMOVS 0(R0), F0
-	MOVD $all00000000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd400 // FADD [0 0 31]
+	WORD $0x4e25d400 // FADD [0 0 5]
 	WORD $0x6ea06442 // UMAX [2 2 0]
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c01 // AND [1 0 31]
+	WORD $0x4e261c01 // AND [1 0 6]
 	WORD $0x6ea16463 // UMAX [3 3 1]
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c01 // AND [1 0 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c21 // EOR [1 1 31]
+	WORD $0x4e271c01 // AND [1 0 7]
+	WORD $0x6e281c21 // EOR [1 1 8]
 	WORD $0x4e24cc01 // FMLA [1 0 4]
 	VUSHR $8, V1.S4, V1.S4
 	FMOVS F1, R16
@@ -5507,7 +5383,26 @@ done2:
 
 TEXT ·logisticBytesNEON(SB), NOSPLIT, $0-80
 	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F4
+	FMOVQ (R0), F5
+	MOVD $allbfb8aa3b<>(SB), R0
+	FMOVQ (R0), F6
+	MOVD $all4b400000<>(SB), R0
+	FMOVQ (R0), F7
+	MOVD $all3d61fbae<>(SB), R0
+	FMOVQ (R0), F8
+	MOVD $all3e786f0d<>(SB), R0
+	FMOVQ (R0), F9
+	MOVD $all3f31798d<>(SB), R0
+	FMOVQ (R0), F10
+	MOVD $all3f7ffb49<>(SB), R0
+	FMOVQ (R0), F11
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F12
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F13
+	MOVD $all42fe0000<>(SB), R0
+	FMOVQ (R0), F14
+	WORD $0x4ea51ca4 // ORR [4 5 5]
 	MOVD dst_base+0(FP), R1
 	MOVD src_base+24(FP), R2
 	MOVD rows+48(FP), R3
@@ -5532,45 +5427,27 @@ loop3:
 	MOVD $all41f00000<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4ebff462 // FMIN [2 3 31]
-	MOVD $allbfb8aa3b<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3fdc42 // FMUL [2 2 31]
-	MOVD $all4b400000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd443 // FADD [3 2 31]
-	MOVD $all4b400000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd461 // FSUB [1 3 31]
+	WORD $0x6e26dc42 // FMUL [2 2 6]
+	WORD $0x4e27d443 // FADD [3 2 7]
+	WORD $0x4ea7d461 // FSUB [1 3 7]
 	WORD $0x4ea1d442 // FSUB [2 2 1]
-	MOVD $all3d61fbae<>(SB), R0
-	FMOVQ (R0), F1
-	MOVD $all3e786f0d<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4ea81d01 // ORR [1 8 8]
+	WORD $0x4ea91d3f // ORR [31 9 9]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3f31798d<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eaa1d5f // ORR [31 10 10]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3f7ffb49<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eab1d7f // ORR [31 11 11]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
 	VSHL $23, V3.S4, V3.S4
 	WORD $0x4ea38421 // ADD [1 1 3]
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd421 // FADD [1 1 31]
+	WORD $0x4e25d421 // FADD [1 1 5]
 	WORD $0x6e21fc80 // FDIV [0 4 1]
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c01 // AND [1 0 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c21 // EOR [1 1 31]
-	MOVD $all42fe0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fcc01 // FMLA [1 0 31]
+	WORD $0x4e2c1c01 // AND [1 0 12]
+	WORD $0x6e2d1c21 // EOR [1 1 13]
+	WORD $0x4e2ecc01 // FMLA [1 0 14]
 	VUSHR $8, V1.S4, V1.S4
 	WORD $0x0e612821 // XTN.4H [1 1]
 	WORD $0x0e212821 // XTN.8B [1 1]
@@ -5592,45 +5469,27 @@ loop5:
 	MOVD $all41f00000<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4ebff462 // FMIN [2 3 31]
-	MOVD $allbfb8aa3b<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3fdc42 // FMUL [2 2 31]
-	MOVD $all4b400000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd443 // FADD [3 2 31]
-	MOVD $all4b400000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd461 // FSUB [1 3 31]
+	WORD $0x6e26dc42 // FMUL [2 2 6]
+	WORD $0x4e27d443 // FADD [3 2 7]
+	WORD $0x4ea7d461 // FSUB [1 3 7]
 	WORD $0x4ea1d442 // FSUB [2 2 1]
-	MOVD $all3d61fbae<>(SB), R0
-	FMOVQ (R0), F1
-	MOVD $all3e786f0d<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4ea81d01 // ORR [1 8 8]
+	WORD $0x4ea91d3f // ORR [31 9 9]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3f31798d<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eaa1d5f // ORR [31 10 10]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3f7ffb49<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eab1d7f // ORR [31 11 11]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
 	VSHL $23, V3.S4, V3.S4
 	WORD $0x4ea38421 // ADD [1 1 3]
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd421 // FADD [1 1 31]
+	WORD $0x4e25d421 // FADD [1 1 5]
 	WORD $0x6e21fc80 // FDIV [0 4 1]
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c01 // AND [1 0 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1c21 // EOR [1 1 31]
-	MOVD $all42fe0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fcc01 // FMLA [1 0 31]
+	WORD $0x4e2c1c01 // AND [1 0 12]
+	WORD $0x6e2d1c21 // EOR [1 1 13]
+	WORD $0x4e2ecc01 // FMLA [1 0 14]
 	VUSHR $8, V1.S4, V1.S4
 	FMOVS F1, R16
 	ADD R7<<0, R1, R0
@@ -5648,6 +5507,34 @@ done2:
 	RET
 
 TEXT ·drawBytesNEON(SB), NOSPLIT, $0-96
+	MOVD $allbfb8aa3b<>(SB), R0
+	FMOVQ (R0), F9
+	MOVD $all4b400000<>(SB), R0
+	FMOVQ (R0), F10
+	MOVD $all3d61fbae<>(SB), R0
+	FMOVQ (R0), F11
+	MOVD $all3e786f0d<>(SB), R0
+	FMOVQ (R0), F12
+	MOVD $all3f31798d<>(SB), R0
+	FMOVQ (R0), F13
+	MOVD $all3f7ffb49<>(SB), R0
+	FMOVQ (R0), F14
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F15
+	MOVD $alled5ad4bb<>(SB), R0
+	FMOVQ (R0), F16
+	MOVD $allac4c1b51<>(SB), R0
+	FMOVQ (R0), F17
+	MOVD $all31848bab<>(SB), R0
+	FMOVQ (R0), F18
+	MOVD $all3f7fffff<>(SB), R0
+	FMOVQ (R0), F19
+	MOVD $all0000007f<>(SB), R0
+	FMOVQ (R0), F20
+	MOVD $all00000004<>(SB), R0
+	FMOVQ (R0), F21
+	MOVD $all00000001<>(SB), R0
+	FMOVQ (R0), F22
 	MOVWU position+84(FP), R0
 	VDUP R0, V5.S4
 	MOVWU key0+88(FP), R0
@@ -5685,70 +5572,43 @@ loop3:
 	MOVD $all41f00000<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4ebff462 // FMIN [2 3 31]
-	MOVD $allbfb8aa3b<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3fdc42 // FMUL [2 2 31]
-	MOVD $all4b400000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd443 // FADD [3 2 31]
-	MOVD $all4b400000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd461 // FSUB [1 3 31]
+	WORD $0x6e29dc42 // FMUL [2 2 9]
+	WORD $0x4e2ad443 // FADD [3 2 10]
+	WORD $0x4eaad461 // FSUB [1 3 10]
 	WORD $0x4ea1d442 // FSUB [2 2 1]
-	MOVD $all3d61fbae<>(SB), R0
-	FMOVQ (R0), F1
-	MOVD $all3e786f0d<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eab1d61 // ORR [1 11 11]
+	WORD $0x4eac1d9f // ORR [31 12 12]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3f31798d<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4ead1dbf // ORR [31 13 13]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3f7ffb49<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eae1ddf // ORR [31 14 14]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
 	VSHL $23, V3.S4, V3.S4
 	WORD $0x4ea38421 // ADD [1 1 3]
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd421 // FADD [1 1 31]
+	WORD $0x4e2fd421 // FADD [1 1 15]
 	VUSHR $17, V8.S4, V2.S4
 	WORD $0x6e221d04 // EOR [4 8 2]
-	MOVD $alled5ad4bb<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9c84 // MUL [4 4 31]
+	WORD $0x4eb09c84 // MUL [4 4 16]
 	VUSHR $11, V4.S4, V2.S4
 	WORD $0x6e221c84 // EOR [4 4 2]
 	WORD $0x6e271c84 // EOR [4 4 7]
-	MOVD $allac4c1b51<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9c84 // MUL [4 4 31]
+	WORD $0x4eb19c84 // MUL [4 4 17]
 	VUSHR $15, V4.S4, V2.S4
 	WORD $0x6e221c84 // EOR [4 4 2]
-	MOVD $all31848bab<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9c84 // MUL [4 4 31]
+	WORD $0x4eb29c84 // MUL [4 4 18]
 	VUSHR $14, V4.S4, V2.S4
 	WORD $0x6e221c84 // EOR [4 4 2]
 	VUSHR $9, V4.S4, V4.S4
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf1c84 // ORR [4 4 31]
-	MOVD $all3f7fffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd484 // FSUB [4 4 31]
+	WORD $0x4eaf1c84 // ORR [4 4 15]
+	WORD $0x4eb3d484 // FSUB [4 4 19]
 	WORD $0x6e21dc84 // FMUL [4 4 1]
-	MOVD $all0000007f<>(SB), R0
-	FMOVQ (R0), F1
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6ea4e7ff // FCMGT [31 31 4]
+	WORD $0x4eb41e81 // ORR [1 20 20]
+	WORD $0x6ea4e5ff // FCMGT [31 15 4]
 	WORD $0x4e3f1c21 // AND [1 1 31]
-	MOVD $all00000004<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf8508 // ADD [8 8 31]
+	WORD $0x4eb58508 // ADD [8 8 21]
 	WORD $0x0e612821 // XTN.4H [1 1]
 	WORD $0x0e212821 // XTN.8B [1 1]
 	ADD R7<<0, R1, R0
@@ -5769,70 +5629,43 @@ loop5:
 	MOVD $all41f00000<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4ebff462 // FMIN [2 3 31]
-	MOVD $allbfb8aa3b<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3fdc42 // FMUL [2 2 31]
-	MOVD $all4b400000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd443 // FADD [3 2 31]
-	MOVD $all4b400000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd461 // FSUB [1 3 31]
+	WORD $0x6e29dc42 // FMUL [2 2 9]
+	WORD $0x4e2ad443 // FADD [3 2 10]
+	WORD $0x4eaad461 // FSUB [1 3 10]
 	WORD $0x4ea1d442 // FSUB [2 2 1]
-	MOVD $all3d61fbae<>(SB), R0
-	FMOVQ (R0), F1
-	MOVD $all3e786f0d<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eab1d61 // ORR [1 11 11]
+	WORD $0x4eac1d9f // ORR [31 12 12]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3f31798d<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4ead1dbf // ORR [31 13 13]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	MOVD $all3f7ffb49<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4eae1ddf // ORR [31 14 14]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
 	VSHL $23, V3.S4, V3.S4
 	WORD $0x4ea38421 // ADD [1 1 3]
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd421 // FADD [1 1 31]
+	WORD $0x4e2fd421 // FADD [1 1 15]
 	VUSHR $17, V8.S4, V2.S4
 	WORD $0x6e221d04 // EOR [4 8 2]
-	MOVD $alled5ad4bb<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9c84 // MUL [4 4 31]
+	WORD $0x4eb09c84 // MUL [4 4 16]
 	VUSHR $11, V4.S4, V2.S4
 	WORD $0x6e221c84 // EOR [4 4 2]
 	WORD $0x6e271c84 // EOR [4 4 7]
-	MOVD $allac4c1b51<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9c84 // MUL [4 4 31]
+	WORD $0x4eb19c84 // MUL [4 4 17]
 	VUSHR $15, V4.S4, V2.S4
 	WORD $0x6e221c84 // EOR [4 4 2]
-	MOVD $all31848bab<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf9c84 // MUL [4 4 31]
+	WORD $0x4eb29c84 // MUL [4 4 18]
 	VUSHR $14, V4.S4, V2.S4
 	WORD $0x6e221c84 // EOR [4 4 2]
 	VUSHR $9, V4.S4, V4.S4
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf1c84 // ORR [4 4 31]
-	MOVD $all3f7fffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd484 // FSUB [4 4 31]
+	WORD $0x4eaf1c84 // ORR [4 4 15]
+	WORD $0x4eb3d484 // FSUB [4 4 19]
 	WORD $0x6e21dc84 // FMUL [4 4 1]
-	MOVD $all0000007f<>(SB), R0
-	FMOVQ (R0), F1
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6ea4e7ff // FCMGT [31 31 4]
+	WORD $0x4eb41e81 // ORR [1 20 20]
+	WORD $0x6ea4e5ff // FCMGT [31 15 4]
 	WORD $0x4e3f1c21 // AND [1 1 31]
-	MOVD $all00000001<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf8508 // ADD [8 8 31]
+	WORD $0x4eb68508 // ADD [8 8 22]
 	FMOVS F1, R16
 	ADD R7<<0, R1, R0
 	MOVB R16, 0(R0)
@@ -6483,12 +6316,20 @@ loop1:
 done2:
 	RET
 
-TEXT ·descendBytesNEON(SB), NOSPLIT, $0-164
-	MOVWU rate+152(FP), R0
+TEXT ·descendBytesNEON(SB), NOSPLIT, $0-172
+	MOVD $all1e3ce508<>(SB), R0
+	FMOVQ (R0), F9
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F10
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F11
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F12
+	MOVWU rate+160(FP), R0
 	VDUP R0, V0.S4
-	MOVWU momentum+156(FP), R0
+	MOVWU momentum+164(FP), R0
 	VDUP R0, V1.S4
-	MOVWU decay+160(FP), R0
+	MOVWU decay+168(FP), R0
 	VDUP R0, V2.S4
 	MOVD w_base+0(FP), R1
 	MOVD grad_base+48(FP), R2
@@ -6498,12 +6339,13 @@ TEXT ·descendBytesNEON(SB), NOSPLIT, $0-164
 	MOVD stride+136(FP), R6
 	MOVD $4, R0
 	MUL R0, R6, R6
-	MOVWU scale+148(FP), R0
+	MOVWU scale+156(FP), R0
 	VDUP R0, V3.S4
 	MOVD v_base+24(FP), R8
 	MOVD extremes_base+96(FP), R9
-	MOVWU factor+144(FP), R0
+	MOVWU factor+152(FP), R0
 	VDUP R0, V7.S4
+	MOVD lead+144(FP), R10
 	FMOVQ 64(R9), F8
 	CMP $0, R4
 	BLE done2
@@ -6523,30 +6365,25 @@ loop3:
 	WORD $0x4e22cc85 // FMLA [5 4 2]
 	WORD $0x6e21dcc6 // FMUL [6 6 1]
 	WORD $0x4ea0cca6 // FMLS [6 5 0]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd4c6 // FADD [6 6 31]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd4c6 // FSUB [6 6 31]
+	WORD $0x4e29d4c6 // FADD [6 6 9]
+	WORD $0x4ea9d4c6 // FSUB [6 6 9]
 	WORD $0x4e26d484 // FADD [4 4 6]
 	ADD R7<<2, R1, R0
 	FMOVQ F4, 0(R0)
 	ADD R7<<2, R8, R0
 	FMOVQ F6, 0(R0)
-	ADD R7<<2, R1, R0
-	ADD $316, R0, R0
+	ADD R10<<0, R7, R0
+	ADD $0, R0, R11
+	ADD R11<<2, R1, R0
+	ADD $0, R0, R0
 	PRFM (R0), PLDL2KEEP
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c85 // AND [5 4 31]
+	ADD R11<<2, R8, R0
+	ADD $0, R0, R0
+	PRFM (R0), PLDL2KEEP
+	WORD $0x4e2a1c85 // AND [5 4 10]
 	WORD $0x6ea56508 // UMAX [8 8 5]
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c85 // AND [5 4 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1ca5 // EOR [5 5 31]
+	WORD $0x4e2b1c85 // AND [5 4 11]
+	WORD $0x6e2c1ca5 // EOR [5 5 12]
 	WORD $0x4e27cc85 // FMLA [5 4 7]
 	VUSHR $8, V5.S4, V5.S4
 	WORD $0x0e6128a5 // XTN.4H [5 5]
@@ -6571,30 +6408,25 @@ loop5:
 	WORD $0x4e22cc85 // FMLA [5 4 2]
 	WORD $0x6e21dcc6 // FMUL [6 6 1]
 	WORD $0x4ea0cca6 // FMLS [6 5 0]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd4c6 // FADD [6 6 31]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd4c6 // FSUB [6 6 31]
+	WORD $0x4e29d4c6 // FADD [6 6 9]
+	WORD $0x4ea9d4c6 // FSUB [6 6 9]
 	WORD $0x4e26d484 // FADD [4 4 6]
 	ADD R7<<2, R1, R0
 	FMOVS F4, 0(R0)
 	ADD R7<<2, R8, R0
 	FMOVS F6, 0(R0)
-	ADD R7<<2, R1, R0
-	ADD $316, R0, R0
+	ADD R10<<0, R7, R0
+	ADD $0, R0, R11
+	ADD R11<<2, R1, R0
+	ADD $0, R0, R0
 	PRFM (R0), PLDL2KEEP
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c85 // AND [5 4 31]
+	ADD R11<<2, R8, R0
+	ADD $0, R0, R0
+	PRFM (R0), PLDL2KEEP
+	WORD $0x4e2a1c85 // AND [5 4 10]
 	WORD $0x6ea56508 // UMAX [8 8 5]
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c85 // AND [5 4 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1ca5 // EOR [5 5 31]
+	WORD $0x4e2b1c85 // AND [5 4 11]
+	WORD $0x6e2c1ca5 // EOR [5 5 12]
 	WORD $0x4e27cc85 // FMLA [5 4 7]
 	VUSHR $8, V5.S4, V5.S4
 	FMOVS F5, R16
@@ -6615,16 +6447,28 @@ done2:
 	FMOVQ F8, 64(R9)
 	RET
 
-TEXT ·adaptBytesNEON(SB), NOSPLIT, $0-196
-	MOVWU rate+176(FP), R0
+TEXT ·adaptBytesNEON(SB), NOSPLIT, $0-204
+	MOVD $all322bcc77<>(SB), R0
+	FMOVQ (R0), F13
+	MOVD $all1e3ce508<>(SB), R0
+	FMOVQ (R0), F14
+	MOVD $all0da24260<>(SB), R0
+	FMOVQ (R0), F15
+	MOVD $all7fffffff<>(SB), R0
+	FMOVQ (R0), F16
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F17
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F18
+	MOVWU rate+184(FP), R0
 	VDUP R0, V0.S4
-	MOVWU meanRate+180(FP), R0
+	MOVWU meanRate+188(FP), R0
 	VDUP R0, V1.S4
-	MOVWU squareRate+184(FP), R0
+	MOVWU squareRate+192(FP), R0
 	VDUP R0, V2.S4
-	MOVWU epsilon+188(FP), R0
+	MOVWU epsilon+196(FP), R0
 	VDUP R0, V3.S4
-	MOVWU shrink+192(FP), R0
+	MOVWU shrink+200(FP), R0
 	VDUP R0, V4.S4
 	MOVD w_base+0(FP), R1
 	MOVD grad_base+72(FP), R2
@@ -6634,13 +6478,14 @@ TEXT ·adaptBytesNEON(SB), NOSPLIT, $0-196
 	MOVD stride+160(FP), R6
 	MOVD $4, R0
 	MUL R0, R6, R6
-	MOVWU scale+172(FP), R0
+	MOVWU scale+180(FP), R0
 	VDUP R0, V6.S4
 	MOVD mean_base+24(FP), R8
 	MOVD square_base+48(FP), R9
 	MOVD extremes_base+120(FP), R10
-	MOVWU factor+168(FP), R0
+	MOVWU factor+176(FP), R0
 	VDUP R0, V11.S4
+	MOVD lead+168(FP), R11
 	FMOVQ 64(R10), F12
 	CMP $0, R4
 	BLE done2
@@ -6659,22 +6504,13 @@ loop3:
 	ADD R7<<2, R2, R0
 	FMOVQ 0(R0), F8
 	WORD $0x6e26dd08 // FMUL [8 8 6]
-	MOVD $all322bcc77<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd508 // FADD [8 8 31]
-	MOVD $all322bcc77<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd508 // FSUB [8 8 31]
+	WORD $0x4e2dd508 // FADD [8 8 13]
+	WORD $0x4eadd508 // FSUB [8 8 13]
 	WORD $0x4ea9d505 // FSUB [5 8 9]
 	WORD $0x4e21cca9 // FMLA [9 5 1]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd529 // FADD [9 9 31]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd529 // FSUB [9 9 31]
-	MOVD $all0da24260<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4e2ed529 // FADD [9 9 14]
+	WORD $0x4eaed529 // FSUB [9 9 14]
+	WORD $0x4eaf1dff // ORR [31 15 15]
 	WORD $0x4e28cd1f // FMLA [31 8 8]
 	WORD $0x4ebf1fe8 // ORR [8 31 31]
 	WORD $0x4eaad508 // FSUB [8 8 10]
@@ -6684,31 +6520,29 @@ loop3:
 	WORD $0x6e25fd25 // FDIV [5 9 5]
 	WORD $0x4ea4cce7 // FMLS [7 7 4]
 	WORD $0x4ea0cca7 // FMLS [7 5 0]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd4e7 // FADD [7 7 31]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd4e7 // FSUB [7 7 31]
+	WORD $0x4e2ed4e7 // FADD [7 7 14]
+	WORD $0x4eaed4e7 // FSUB [7 7 14]
 	ADD R7<<2, R1, R0
 	FMOVQ F7, 0(R0)
 	ADD R7<<2, R8, R0
 	FMOVQ F9, 0(R0)
 	ADD R7<<2, R9, R0
 	FMOVQ F10, 0(R0)
-	ADD R7<<2, R1, R0
-	ADD $316, R0, R0
+	ADD R11<<0, R7, R0
+	ADD $0, R0, R12
+	ADD R12<<2, R1, R0
+	ADD $0, R0, R0
 	PRFM (R0), PLDL2KEEP
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1ce8 // AND [8 7 31]
+	ADD R12<<2, R8, R0
+	ADD $0, R0, R0
+	PRFM (R0), PLDL2KEEP
+	ADD R12<<2, R9, R0
+	ADD $0, R0, R0
+	PRFM (R0), PLDL2KEEP
+	WORD $0x4e301ce8 // AND [8 7 16]
 	WORD $0x6ea8658c // UMAX [12 12 8]
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1ce8 // AND [8 7 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1d08 // EOR [8 8 31]
+	WORD $0x4e311ce8 // AND [8 7 17]
+	WORD $0x6e321d08 // EOR [8 8 18]
 	WORD $0x4e2bcce8 // FMLA [8 7 11]
 	VUSHR $8, V8.S4, V8.S4
 	WORD $0x0e612908 // XTN.4H [8 8]
@@ -6732,22 +6566,13 @@ loop5:
 	ADD R7<<2, R2, R0
 	FMOVS 0(R0), F8
 	WORD $0x6e26dd08 // FMUL [8 8 6]
-	MOVD $all322bcc77<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd508 // FADD [8 8 31]
-	MOVD $all322bcc77<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd508 // FSUB [8 8 31]
+	WORD $0x4e2dd508 // FADD [8 8 13]
+	WORD $0x4eadd508 // FSUB [8 8 13]
 	WORD $0x4ea9d505 // FSUB [5 8 9]
 	WORD $0x4e21cca9 // FMLA [9 5 1]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd529 // FADD [9 9 31]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd529 // FSUB [9 9 31]
-	MOVD $all0da24260<>(SB), R0
-	FMOVQ (R0), F31
+	WORD $0x4e2ed529 // FADD [9 9 14]
+	WORD $0x4eaed529 // FSUB [9 9 14]
+	WORD $0x4eaf1dff // ORR [31 15 15]
 	WORD $0x4e28cd1f // FMLA [31 8 8]
 	WORD $0x4ebf1fe8 // ORR [8 31 31]
 	WORD $0x4eaad508 // FSUB [8 8 10]
@@ -6757,31 +6582,29 @@ loop5:
 	WORD $0x6e25fd25 // FDIV [5 9 5]
 	WORD $0x4ea4cce7 // FMLS [7 7 4]
 	WORD $0x4ea0cca7 // FMLS [7 5 0]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3fd4e7 // FADD [7 7 31]
-	MOVD $all1e3ce508<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebfd4e7 // FSUB [7 7 31]
+	WORD $0x4e2ed4e7 // FADD [7 7 14]
+	WORD $0x4eaed4e7 // FSUB [7 7 14]
 	ADD R7<<2, R1, R0
 	FMOVS F7, 0(R0)
 	ADD R7<<2, R8, R0
 	FMOVS F9, 0(R0)
 	ADD R7<<2, R9, R0
 	FMOVS F10, 0(R0)
-	ADD R7<<2, R1, R0
-	ADD $316, R0, R0
+	ADD R11<<0, R7, R0
+	ADD $0, R0, R12
+	ADD R12<<2, R1, R0
+	ADD $0, R0, R0
 	PRFM (R0), PLDL2KEEP
-	MOVD $all7fffffff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1ce8 // AND [8 7 31]
+	ADD R12<<2, R8, R0
+	ADD $0, R0, R0
+	PRFM (R0), PLDL2KEEP
+	ADD R12<<2, R9, R0
+	ADD $0, R0, R0
+	PRFM (R0), PLDL2KEEP
+	WORD $0x4e301ce8 // AND [8 7 16]
 	WORD $0x6ea8658c // UMAX [12 12 8]
-	MOVD $all000000ff<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1ce8 // AND [8 7 31]
-	MOVD $all47400080<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x6e3f1d08 // EOR [8 8 31]
+	WORD $0x4e311ce8 // AND [8 7 17]
+	WORD $0x6e321d08 // EOR [8 8 18]
 	WORD $0x4e2bcce8 // FMLA [8 7 11]
 	VUSHR $8, V8.S4, V8.S4
 	FMOVS F8, R16

@@ -8,6 +8,8 @@ const (
 	mostAhead = 6 * block
 	// bursts is the number of groups of six rows in a block, each of which fetches its part.
 	bursts = 11
+	// briefDepth is the words of depth under which a product ends before the rows could arrive.
+	briefDepth = 16
 )
 
 // rowList has room for the entries that a product reads past the end.

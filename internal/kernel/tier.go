@@ -71,10 +71,10 @@ type Tier struct {
 	// interleave sets dst[q][c][k] = src[4q+k][c] for a block's width, negated if negate is all ones and not if it is 0.
 	interleave func(dst, src []uint8, quads, stride int, negate uint32)
 	// descendBytes and adaptBytes are descend and adapt, followed by quantise into out, whose rows are as far
-	// apart in memory as those of grad. They raise only the extreme magnitude.
-	descendBytes func(w, v, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int,
+	// apart in memory as those of grad. They raise only the extreme magnitude, and prefetch the state lead words on.
+	descendBytes func(w, v, grad []float32, out []uint8, extremes []uint32, rows, cols, stride, lead int,
 		factor, scale, rate, momentum, decay float32)
-	adaptBytes func(w, mean, square, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int,
+	adaptBytes func(w, mean, square, grad []float32, out []uint8, extremes []uint32, rows, cols, stride, lead int,
 		factor, scale, rate, meanRate, squareRate, epsilon, shrink float32)
 
 	sigmoid, softplus, exp, scale, addScaled mapping

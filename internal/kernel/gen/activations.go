@@ -94,7 +94,8 @@ func softplus(w *writer) {
 
 func softplusSum(w *writer) {
 	src, n, i := w.arg("src_base"), w.arg("src_len"), w.reg()
-	sums := [2]vec{firstFree, firstFree + 1}
+	w.vecs = int(firstFree)
+	sums := [2]vec{w.vec(), w.vec()}
 	w.move(sums[0], bits(0))
 	w.move(sums[1], bits(0))
 	w.each(i, n, func(int) {

@@ -10,16 +10,16 @@ const lowByte = bits(0xff)
 
 var byteRoutines = []routine{
 	{"listQuads", "(offsets, starts []uint32, a []uint8, tiles, quads, stride int)", listQuads},
-	{"quantise", "(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int, factor float32)", quantise},
-	{"logisticBytes", "(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)", logisticBytes},
-	{"drawBytes", "(dst []uint8, src []float32, rows, cols, dstStride, srcStride int, rowStep, " + keySignature, drawBytes},
+	{"quantise", "(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int, factor float32)", hoisted(quantise)},
+	{"logisticBytes", "(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)", hoisted(logisticBytes)},
+	{"drawBytes", "(dst []uint8, src []float32, rows, cols, dstStride, srcStride int, rowStep, " + keySignature, hoisted(drawBytes)},
 	{"widen", "(dst []float32, src []uint8, rows, cols, dstStride, srcStride int)", widen},
 	{"addByteRows", "(dst []float32, src []uint8, rows, stride int, s float32)", addByteRows},
 	{"interleave", "(dst, src []uint8, quads, stride int, negate uint32)", interleave},
-	{"descendBytes", "(w, v, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int, " +
-		"factor, scale, rate, momentum, decay float32)", descend(intoBytes)},
-	{"adaptBytes", "(w, mean, square, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int, " +
-		"factor, scale, rate, meanRate, squareRate, epsilon, shrink float32)", adapt(intoBytes)},
+	{"descendBytes", "(w, v, grad []float32, out []uint8, extremes []uint32, rows, cols, stride, lead int, " +
+		"factor, scale, rate, momentum, decay float32)", hoisted(descend(intoBytes))},
+	{"adaptBytes", "(w, mean, square, grad []float32, out []uint8, extremes []uint32, rows, cols, stride, lead int, " +
+		"factor, scale, rate, meanRate, squareRate, epsilon, shrink float32)", hoisted(adapt(intoBytes))},
 }
 
 // roundAtRandom leaves factor·x in the low byte of dst, rounded up or down with the low byte of x as its random number.

@@ -71,6 +71,7 @@ type isa interface {
 	byteISA
 	begin(symbol string, f frame)
 	end()
+	rehearse(write func())
 	// text returns the assembly of all routines so far, with their constants.
 	text() string
 }

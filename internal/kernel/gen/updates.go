@@ -23,10 +23,14 @@ func update(w *writer, into destination, states []string, rule func(x, g vec, st
 	save := func() { w.store(element(out, i), x) }
 	if into == intoBytes {
 		extremes, factor, largest := w.arg("extremes_base"), w.vecArg("factor"), w.vec()
+		lead, ahead := w.arg("lead"), w.reg()
 		w.load(largest, at(extremes, cacheLine))
 		defer w.store(at(extremes, cacheLine), largest)
 		save = func() {
-			w.prefetch(element(weights, i).plus(blockRow + cacheLine - word))
+			w.pointTo(ahead, mem{i, lead, 1, 0})
+			for _, base := range bases {
+				w.prefetch(element(base, ahead))
+			}
 			w.op(and, g, x, ^signBit)
 			w.largerUnsigned(largest, largest, g)
 			roundAtRandom(w, g, x, factor)
