@@ -47,15 +47,11 @@ func (f Full) LearnCentered(offsets ops.Phase, phases ...ops.Weighted) {
 }
 
 // BiasCorrections returns phases whose VisibleSum is −ΔW·λ and whose HiddenSum is −μ·ΔW, where ΔW is the
-// PhaseSum of the centered phases. Row by row, ΔW·λ is (v − μ)·((h − λ)·λ), so ΔW itself is never needed.
+// PhaseSum of the centered phases.
 func BiasCorrections(b *graph.Builder, offsets ops.Phase, centered []ops.Weighted) []ops.Weighted {
-	corrections := make([]ops.Weighted, len(centered))
-	for i, p := range centered {
-		corrections[i].Visible = b.Keep(b.Ops.Blend(p.Visible, b.Keep(b.Ops.RowDots(p.Hidden, offsets.Hidden)), nil))
-		corrections[i].Hidden = b.Keep(b.Ops.Blend(p.Hidden, b.Keep(b.Ops.RowDots(p.Visible, offsets.Visible)), nil))
-		corrections[i].Weight = -p.Weight
-	}
-	return corrections
+	corrections, err := b.Ops.ProjectPhaseSum(offsets, centered...)
+	b.Keep(nil, err)
+	return []ops.Weighted{{Phase: corrections, Weight: -1}}
 }
 
 func (f Full) declare(forWeights, forBiases []ops.Weighted) {

@@ -96,6 +96,9 @@ func (o *op) byteInputs() (inputs []int) {
 		}
 	case o.factors != nil && o.factors.engine.reduces(o.shape.TotalSize()):
 		for i, p := range o.factors.products {
+			if p.x.Dims() == 1 {
+				continue
+			}
 			if !mayFitBytes(p.x) || !mayFitBytes(p.y) {
 				return nil
 			}

@@ -23,14 +23,18 @@ func (e *Engine) AddRow(x, row, scales *gorgonia.Node, factor float64) (*gorgoni
 	if s.err != nil {
 		return nil, s.err
 	}
-	return e.rowwise(s.op, rows, cols, func(out []float32, in []value, r int) {
+	o := e.rowwise(s.op, rows, cols, func(out []float32, in []value, r int) {
 		f := float32(factor)
 		if len(in) > 2 {
 			f *= in[2].forRow(r)
 		}
 		copy(out, in[0].row(r))
 		kernel.AddScaled(out, in[1].Data, f)
-	}).apply(inputs...)
+	})
+	if scales == nil {
+		o.shift = &scaled{row, float32(factor)}
+	}
+	return o.apply(inputs...)
 }
 
 // RowDots is each row of x dotted with a vector, as a column.

@@ -29,6 +29,7 @@ type op struct {
 	meanOf   units.Side // a Mean whose one input is the units' total input
 	factors  *factors   // a sum of outer products
 	sampler  *sampler   // a Sample or a Draw
+	shift    *scaled    // an AddRow that adds this to every row alike
 	sumsRows bool       // a weighted sum of the rows of its inputs
 	// declares is set on the op that Declare ends in.
 	declares *declaration

@@ -69,24 +69,24 @@ func (e *Engine) MeanRow(x *gorgonia.Node) (*gorgonia.Node, error) {
 // through both its weights and its bias.
 func (e *Engine) Sparsify(activity *gorgonia.Node, target, cost float64) (*gorgonia.Node, error) {
 	s := shapes{op: "sparsify"}
-	rows, cols := s.matrix("the activity", activity, anySize, anySize)
+	_, cols := s.matrix("the activity", activity, anySize, anySize)
 	if s.err != nil {
 		return nil, s.err
 	}
-	shift := make([]float32, cols)
-	o := op{name: s.op, shape: tensor.Shape{rows, cols}}
-	o.run = func(out value, in []value) {
-		activity := in[0]
-		for c := range shift {
-			shift[c] = float32(cost * target)
-		}
-		kernel.AddRows(shift, activity.Matrix, float32(-cost/float64(rows)))
-		copy(out.Data, activity.Data)
-		for r := range rows {
-			kernel.AddScaled(out.row(r), shift, 1)
-		}
+	mean, err := e.MeanRow(activity)
+	if err != nil {
+		return nil, err
 	}
-	return o.apply(activity)
+	o := op{name: s.op, shape: tensor.Shape{cols}, run: func(out value, in []value) {
+		for c, q := range in[0].Data {
+			out.Data[c] = float32(target) - q
+		}
+	}}
+	shortfall, err := o.apply(mean)
+	if err != nil {
+		return nil, err
+	}
+	return e.AddRow(activity, shortfall, nil, cost)
 }
 
 func perRow(x *gorgonia.Node) float32 {
@@ -94,68 +94,6 @@ func perRow(x *gorgonia.Node) float32 {
 		return 0
 	}
 	return 1 / float32(x.Shape()[0])
-}
-
-// outer is scale·xᵀy.
-type outer struct {
-	x, y  *gorgonia.Node
-	scale float32
-}
-
-// factors is a sum of outer products that is not yet multiplied out.
-type factors struct {
-	kernel.Outer
-	engine   *Engine
-	products []outer
-	floats   []kernel.Term
-	bytes    []kernel.ByteTerm
-	deferred bool // a Gradient will multiply it out
-	pending  bool // it has not been multiplied out since the last run
-}
-
-// pack collects the factors of a result of that size, which come in pairs. Each pair is bytes if it can be.
-func (f *factors) pack(in []value, size int) {
-	e := f.engine
-	f.floats, f.bytes = f.floats[:0], f.bytes[:0]
-	for i, p := range f.products {
-		x, y := &in[2*i], &in[2*i+1]
-		term := kernel.ByteTerm{X: e.bytesOf(x, kernel.Unit), Y: e.bytesOf(y, kernel.Signed), Scale: p.scale}
-		if term.X != nil && term.Y != nil {
-			f.bytes = append(f.bytes, term)
-		} else {
-			f.floats = append(f.floats, kernel.Term{X: e.floatsOf(x), Y: e.floatsOf(y), Scale: p.scale})
-		}
-	}
-	machine := e.machine
-	if len(f.bytes) == 0 {
-		machine = e.floatMachine(size)
-	}
-	machine.PackOuter(&f.Outer, f.floats, f.bytes...)
-}
-
-func (e *Engine) sumOuters(name string, products ...outer) (*gorgonia.Node, error) {
-	s := shapes{op: name}
-	s.some(len(products))
-	rows, cols := anySize, anySize
-	var inputs gorgonia.Nodes
-	for _, p := range products {
-		var cases int
-		cases, rows = s.matrix("the visible activity", p.x, anySize, rows)
-		_, cols = s.matrix("the hidden activity", p.y, cases, cols)
-		inputs = append(inputs, p.x, p.y)
-	}
-	if s.err != nil {
-		return nil, s.err
-	}
-	o := op{name: name, shape: tensor.Shape{rows, cols}, factors: &factors{engine: e, products: products}}
-	o.run = func(out value, in []value) {
-		o.factors.pack(in, rows*cols)
-		o.factors.pending = o.factors.deferred
-		if !o.factors.deferred {
-			e.machine.Expand(out.Matrix, &o.factors.Outer)
-		}
-	}
-	return o.apply(inputs...)
 }
 
 // scaled is scale·x.
@@ -168,26 +106,35 @@ func (e *Engine) sumRows(name string, parts ...scaled) (*gorgonia.Node, error) {
 	s := shapes{op: name}
 	s.some(len(parts))
 	rows, cols := 0, anySize
-	inputs := make(gorgonia.Nodes, len(parts))
 	for i, p := range parts {
 		if i > 0 && p.x != nil && p.x.Dims() == 1 {
 			s.vector("the row", p.x, cols)
 		} else {
 			rows, cols = s.matrix("the activity", p.x, anySize, cols)
 		}
-		inputs[i] = p.x
 	}
 	if s.err != nil {
 		return nil, s.err
+	}
+	if e.precision == Int8 {
+		parts = withoutShifts(parts)
+	}
+	var inputs gorgonia.Nodes
+	for _, p := range parts {
+		inputs = append(inputs, p.x)
 	}
 	const strip = 128
 	bytes := make([]*kernel.Bytes, len(parts))
 	o := op{name: name, shape: tensor.Shape{cols}, sumsRows: true}
 	o.run = func(out value, in []value) {
+		words := rows * strip
 		for j := range parts {
 			bytes[j] = e.bytesOf(&in[j], kernel.Unit)
 		}
-		e.eachRow((cols+strip-1)/strip, rows*strip, func(worker, i int) {
+		if bytes[0] != nil {
+			words /= 4
+		}
+		e.eachRow((cols+strip-1)/strip, words, func(worker, i int) {
 			sums := out.Data[i*strip : min(cols, (i+1)*strip)]
 			clear(sums)
 			for j, p := range parts {
