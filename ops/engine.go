@@ -86,6 +86,5 @@ func (e *Engine) scratch(n int) [][]float32 {
 
 // Gather copies the listed rows of src to dst. Both are contiguous float32 matrices of one width.
 func (e *Engine) Gather(dst, src *tensor.Dense, rows []int) {
-	to, from := dense.View(dst), dense.View(src)
-	e.eachRow(len(rows), to.Cols, func(_, r int) { copy(dense.Row(to, r), dense.Row(from, rows[r])) })
+	e.machine.Gather(dense.View(dst), dense.View(src), rows)
 }

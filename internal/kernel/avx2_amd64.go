@@ -9,6 +9,7 @@ var avx2Tier = Tier{
 	sparse:          sparseAVX2,
 	sparseOnes:      sparseOnesAVX2,
 	compress:        compressAVX2,
+	fetch:           fetchAVX2,
 	transpose:       transposeAVX2,
 	descend:         descendAVX2,
 	adapt:           adaptAVX2,
@@ -55,6 +56,9 @@ func sparseOnesAVX2(dst, values, b, init []float32, offsets, ends []uint32, init
 
 //go:noescape
 func compressAVX2(values, src []float32, offsets []uint32) int
+
+//go:noescape
+func fetchAVX2(src []float32)
 
 //go:noescape
 func transposeAVX2(dst, src []float32, rows, cols, dstStride int)

@@ -9,6 +9,7 @@ var avx512Tier = Tier{
 	sparse:          sparseAVX512,
 	sparseOnes:      sparseOnesAVX512,
 	compress:        compressAVX512,
+	fetch:           fetchAVX512,
 	transpose:       transposeAVX512,
 	descend:         descendAVX512,
 	adapt:           adaptAVX512,
@@ -55,6 +56,9 @@ func sparseOnesAVX512(dst, values, b, init []float32, offsets, ends []uint32, in
 
 //go:noescape
 func compressAVX512(values, src []float32, offsets []uint32) int
+
+//go:noescape
+func fetchAVX512(src []float32)
 
 //go:noescape
 func transposeAVX512(dst, src []float32, rows, cols, dstStride int)

@@ -1428,6 +1428,21 @@ skip3:
 	VZEROUPPER
 	RET
 
+TEXT ·fetchAVX512(SB), NOSPLIT, $0-24
+	MOVQ src_base+0(FP), BX
+	MOVQ src_len+8(FP), CX
+	CMPQ CX, $0
+	JLE done2
+loop1:
+	PREFETCHT1 0(BX)
+	ADDQ $64, BX
+	ADDQ $-16, CX
+	CMPQ CX, $0
+	JGT loop1
+done2:
+	VZEROUPPER
+	RET
+
 TEXT ·transposeAVX512(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), BX
 	MOVQ src_base+24(FP), CX

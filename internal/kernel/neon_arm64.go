@@ -9,6 +9,7 @@ var neonTier = Tier{
 	sparse:          sparseNEON,
 	sparseOnes:      sparseOnesNEON,
 	compress:        compressNEON,
+	fetch:           fetchNEON,
 	transpose:       transposeNEON,
 	descend:         descendNEON,
 	adapt:           adaptNEON,
@@ -55,6 +56,9 @@ func sparseOnesNEON(dst, values, b, init []float32, offsets, ends []uint32, init
 
 //go:noescape
 func compressNEON(values, src []float32, offsets []uint32) int
+
+//go:noescape
+func fetchNEON(src []float32)
 
 //go:noescape
 func transposeNEON(dst, src []float32, rows, cols, dstStride int)

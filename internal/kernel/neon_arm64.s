@@ -1907,6 +1907,21 @@ done4:
 	MOVD R6, ret+72(FP)
 	RET
 
+TEXT ·fetchNEON(SB), NOSPLIT, $0-24
+	MOVD src_base+0(FP), R1
+	MOVD src_len+8(FP), R2
+	CMP $0, R2
+	BLE done2
+loop1:
+	ADD $0, R1, R0
+	PRFM (R0), PLDL2KEEP
+	ADD $64, R1
+	ADD $-16, R2
+	CMP $0, R2
+	BGT loop1
+done2:
+	RET
+
 TEXT ·transposeNEON(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R1
 	MOVD src_base+24(FP), R2

@@ -46,6 +46,8 @@ type Tier struct {
 	// compress lists the non-zero src[k] with the offsets k*block, and returns their number. It
 	// may write up to a tile past them.
 	compress func(values, src []float32, offsets []uint32) int
+	// fetch starts to bring src into the cache.
+	fetch func(src []float32)
 	// transpose sets dst[c*dstStride+r] = src[r][c]. src is a block wide; rows and cols are whole tiles.
 	transpose func(dst, src []float32, rows, cols, dstStride int)
 	// descend applies the Rule to a window with the gradient scale·grad, and copies the new

@@ -17,6 +17,7 @@ var goTier = Tier{
 	unpair:      unpairGo,
 	adapt:       adaptGo,
 	compress:    compressGo,
+	fetch:       func([]float32) {},
 	transpose:   transposeGo,
 	descend:     descendGo,
 	sigmoid:     eachGo(sigmoidOf),

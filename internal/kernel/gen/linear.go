@@ -94,3 +94,12 @@ func unpair(w *writer) {
 		w.store(mem{base: p, index: partner, scale: 1}, high)
 	})
 }
+
+func fetch(w *writer) {
+	src, n := w.arg("src_base"), w.arg("src_len")
+	w.whileAbove(n, imm(0), func() {
+		w.prefetch(at(src, 0))
+		w.increase(src, imm(cacheLine))
+		w.increase(n, imm(-cacheLine/word))
+	})
+}
