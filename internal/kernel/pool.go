@@ -8,25 +8,34 @@ import (
 const (
 	// workerPatience spans the gaps within a training step, since starting a worker is slow.
 	workerPatience = 100 * time.Microsecond
+	// thiefPatience is how long one who has finished leaves a task to its owner. The task's data is in the owner's
+	// cache, and between distant cores it takes about this long to move it there and back.
+	thiefPatience = 8 * time.Microsecond
 	// callerPatience is longer than a usual task. Past it, the worker has probably lost its core.
 	callerPatience = 50 * time.Microsecond
 	// asleep is added to the count of pending tasks by a caller that wants waking.
 	asleep = 1 << 40
 )
 
+// apart keeps fields on different cache lines, and on different pairs of lines, which some CPUs fetch together.
+type apart [128]byte
+
 // pool runs tasks on the caller, who is worker 0, and on goroutines that exit when idle.
 type pool struct {
 	shares  []share
-	run     func(worker, task int) // read only by the holder of an unfinished task
-	pending atomic.Int64
 	wake    chan struct{}
+	_       apart
+	pending atomic.Int64
+	_       apart
 }
 
 // share is a worker's home range. Giving it the same tasks each time keeps their data in its cache.
 type share struct {
-	tasks atomic.Uint64 // first<<32 | end
+	tasks atomic.Uint64          // first<<32 | end
+	run   func(worker, task int) // read only by the holder of an unfinished task
+	given uint32                 // the first task, as the caller set it
 	alive atomic.Bool
-	_     [116]byte // keeps shares on different cache lines
+	_     [104]byte // makes up one apart
 }
 
 func newPool(workers int) *pool {
@@ -50,37 +59,49 @@ func (s *share) take(owner bool) (task int, ok bool) {
 }
 
 func (p *pool) do(tasks int, run func(worker, task int)) {
-	p.run = run
 	p.pending.Store(int64(tasks))
 	n, workers := uint64(tasks), uint64(min(tasks, len(p.shares)))
-	for w := range workers {
-		s := &p.shares[w]
-		s.tasks.Store(w*n/workers<<32 | (w+1)*n/workers)
+	for w := workers; w > 0; {
+		w--
+		s, first := &p.shares[w], w*n/workers
+		s.run, s.given = run, uint32(first)
+		s.tasks.Store(first<<32 | (w+1)*n/workers)
 		if w > 0 && !s.alive.Swap(true) {
 			go p.serve(int(w))
 		}
 	}
-	p.drain(0)
-	for start := time.Now(); p.pending.Load() != 0; {
-		if time.Since(start) > callerPatience {
-			if p.pending.Add(asleep) != asleep {
-				<-p.wake
-			}
-			break
+	p.drain(0, 0)
+	for w := 1; w < int(workers) && p.pending.Load() != 0; w++ {
+		// A worker that has not begun by now is not running.
+		if s := &p.shares[w]; uint32(s.tasks.Load()>>32) == s.given {
+			p.drain(0, w)
 		}
 	}
-	p.run = nil
+	if p.endsWithin(thiefPatience) {
+		return
+	}
+	p.steal(0)
+	if !p.endsWithin(callerPatience) && p.pending.Add(asleep) != asleep {
+		<-p.wake
+	}
 }
 
-// drain runs the worker's own tasks and then anyone's, and reports whether there were any.
-func (p *pool) drain(worker int) bool {
-	var done int64
-	for i := range p.shares {
-		s := &p.shares[(worker+i)%len(p.shares)]
-		for task, ok := s.take(i == 0); ok; task, ok = s.take(i == 0) {
-			p.run(worker, task)
-			done++
+func (p *pool) endsWithin(patience time.Duration) bool {
+	for start := time.Now(); p.pending.Load() != 0; {
+		if time.Since(start) > patience {
+			return false
 		}
+	}
+	return true
+}
+
+// drain has a worker run the tasks of an owner, and reports whether there were any.
+func (p *pool) drain(worker, owner int) bool {
+	var done int64
+	s := &p.shares[owner]
+	for task, ok := s.take(worker == owner); ok; task, ok = s.take(worker == owner) {
+		s.run(worker, task)
+		done++
 	}
 	if done > 0 && p.pending.Add(-done) == asleep {
 		p.wake <- struct{}{}
@@ -88,12 +109,26 @@ func (p *pool) drain(worker int) bool {
 	return done > 0
 }
 
-// serve may exit just as tasks arrive. The others then steal them, and the next job restarts it.
+func (p *pool) steal(worker int) {
+	for i := 1; i < len(p.shares); i++ {
+		p.drain(worker, (worker+i)%len(p.shares))
+	}
+}
+
+// serve may exit just as tasks arrive. The others then steal them, and the next job restarts it. While
+// it waits it reads only its own share, because reading another's would take that from its owner's cache.
 func (p *pool) serve(worker int) {
-	for last := time.Now(); ; {
-		if p.drain(worker) {
-			last = time.Now()
-		} else if time.Since(last) > workerPatience {
+	last, mayHelp := time.Now(), false
+	for {
+		if p.drain(worker, worker) {
+			last, mayHelp = time.Now(), true
+			continue
+		}
+		idle := time.Since(last)
+		if mayHelp && idle > thiefPatience {
+			p.steal(worker)
+			last, mayHelp = time.Now(), false
+		} else if idle > workerPatience {
 			p.shares[worker].alive.Store(false)
 			return
 		}
