@@ -10,6 +10,7 @@ var avx2Tier = Tier{
 	sparseOnes:      sparseOnesAVX2,
 	compress:        compressAVX2,
 	fetch:           fetchAVX2,
+	claim:           claimAVX2,
 	transpose:       transposeAVX2,
 	descend:         descendAVX2,
 	adapt:           adaptAVX2,
@@ -59,6 +60,9 @@ func compressAVX2(values, src []float32, offsets []uint32) int
 
 //go:noescape
 func fetchAVX2(src []float32)
+
+//go:noescape
+func claimAVX2(dst []uint8, lines, stride int)
 
 //go:noescape
 func transposeAVX2(dst, src []float32, rows, cols, dstStride int)

@@ -1280,6 +1280,23 @@ done2:
 	VZEROUPPER
 	RET
 
+TEXT ·claimAVX2(SB), NOSPLIT, $0-40
+	MOVQ dst_base+0(FP), BX
+	MOVQ lines+24(FP), CX
+	MOVQ stride+32(FP), DX
+	CMPQ CX, $0
+	JLE done2
+loop1:
+	MOVQ BX, AX
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x08; // PREFETCHW (AX)
+	ADDQ DX, BX
+	ADDQ $-1, CX
+	CMPQ CX, $0
+	JGT loop1
+done2:
+	VZEROUPPER
+	RET
+
 TEXT ·transposeAVX2(SB), NOSPLIT, $0-72
 	MOVQ dst_base+0(FP), BX
 	MOVQ src_base+24(FP), CX

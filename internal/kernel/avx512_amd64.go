@@ -10,6 +10,7 @@ var avx512Tier = Tier{
 	sparseOnes:      sparseOnesAVX512,
 	compress:        compressAVX512,
 	fetch:           fetchAVX512,
+	claim:           claimAVX512,
 	transpose:       transposeAVX512,
 	descend:         descendAVX512,
 	adapt:           adaptAVX512,
@@ -59,6 +60,9 @@ func compressAVX512(values, src []float32, offsets []uint32) int
 
 //go:noescape
 func fetchAVX512(src []float32)
+
+//go:noescape
+func claimAVX512(dst []uint8, lines, stride int)
 
 //go:noescape
 func transposeAVX512(dst, src []float32, rows, cols, dstStride int)

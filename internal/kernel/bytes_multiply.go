@@ -76,6 +76,7 @@ func (m *Machine) MultiplyBytes(dst Matrix, a *Bytes, w *ByteWeights, transposed
 			rows.job = job
 			rows.set(m.tier, a.block(i, 0), extent(a.rows, i), quads(depth), a.stride)
 		}
+		f.claim(m.tier, i, j, rows.rows)
 		ahead := s.ahead[:0]
 		if j+1 < across && a.rows <= cols {
 			// Each block of rows fetches its part of the next panel.

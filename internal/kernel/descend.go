@@ -73,6 +73,9 @@ func (m *Machine) Descend(state State, o *Outer, r Rule, c Copies) {
 	m.eachBlock(o, func(s *scratch, i, j int) {
 		from := (i*o.cols + j) * block
 		fresh := Matrix{s.staged, extent(o.rows, i), extent(o.cols, j), block}
+		if c.Bytes != nil {
+			c.Bytes.claim(m.tier, i, j)
+		}
 		ahead := s.ahead[:0]
 		if lead == 0 {
 			ahead = c.appendRows(state.appendRows(ahead, from, fresh.Rows, o.cols), fresh, i, j)
@@ -112,11 +115,6 @@ func (c Copies) appendRows(ahead []uintptr, fresh Matrix, i, j int) []uintptr {
 	}
 	if c.Down != nil {
 		ahead = appendRows(ahead, c.Down.block(j, i), c.Down.height(fresh.Cols), block)
-	}
-	if c.Bytes != nil {
-		up, down := c.Bytes.blocks(i, j)
-		ahead = appendRows(ahead, up, block/quad, block)
-		ahead = appendRows(ahead, down, block/quad, block)
 	}
 	return ahead
 }

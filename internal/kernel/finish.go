@@ -28,6 +28,15 @@ func (f Finish) prepare(dst Matrix, rows, cols int) {
 	}
 }
 
+// claim prepares for finish to write the bytes of block (i, j), which has that many rows.
+func (f Finish) claim(t *Tier, i, j, rows int) {
+	for _, b := range [...]*Bytes{f.Means, f.States} {
+		if b != nil {
+			t.claim(b.block(i, j), rows, b.stride)
+		}
+	}
+}
+
 // biasOf returns the row that the sums of the j-th block of columns start from.
 func (m *Machine) biasOf(s *scratch, f Finish, j int) []float32 {
 	if len(f.Bias) == 0 {

@@ -7,9 +7,10 @@ import (
 )
 
 const (
-	block = spec.Block
-	chunk = spec.Chunk
-	tile  = 16 // words in a cache line and in the widest vector
+	block     = spec.Block
+	chunk     = spec.Chunk
+	cacheLine = 64 // bytes
+	tile      = 16 // words in a cache line and in the widest vector
 )
 
 // Matrix is a row-major view: element (r, c) is Data[r*Stride+c].

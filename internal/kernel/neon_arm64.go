@@ -10,6 +10,7 @@ var neonTier = Tier{
 	sparseOnes:      sparseOnesNEON,
 	compress:        compressNEON,
 	fetch:           fetchNEON,
+	claim:           claimNEON,
 	transpose:       transposeNEON,
 	descend:         descendNEON,
 	adapt:           adaptNEON,
@@ -59,6 +60,9 @@ func compressNEON(values, src []float32, offsets []uint32) int
 
 //go:noescape
 func fetchNEON(src []float32)
+
+//go:noescape
+func claimNEON(dst []uint8, lines, stride int)
 
 //go:noescape
 func transposeNEON(dst, src []float32, rows, cols, dstStride int)

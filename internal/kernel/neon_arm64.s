@@ -1922,6 +1922,21 @@ loop1:
 done2:
 	RET
 
+TEXT ·claimNEON(SB), NOSPLIT, $0-40
+	MOVD dst_base+0(FP), R1
+	MOVD lines+24(FP), R2
+	MOVD stride+32(FP), R3
+	CMP $0, R2
+	BLE done2
+loop1:
+	PRFM (R1), PSTL2KEEP
+	ADD R3, R1
+	ADD $-1, R2
+	CMP $0, R2
+	BGT loop1
+done2:
+	RET
+
 TEXT ·transposeNEON(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R1
 	MOVD src_base+24(FP), R2

@@ -48,6 +48,8 @@ type Tier struct {
 	compress func(values, src []float32, offsets []uint32) int
 	// fetch starts to bring src into the cache.
 	fetch func(src []float32)
+	// claim starts to take cache lines, stride bytes apart, from any other core that has read them, so that writing them need not wait.
+	claim func(dst []uint8, lines, stride int)
 	// transpose sets dst[c*dstStride+r] = src[r][c]. src is a block wide; rows and cols are whole tiles.
 	transpose func(dst, src []float32, rows, cols, dstStride int)
 	// descend applies the Rule to a window with the gradient scale·grad, and copies the new

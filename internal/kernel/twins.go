@@ -18,6 +18,7 @@ var goTier = Tier{
 	adapt:       adaptGo,
 	compress:    compressGo,
 	fetch:       func([]float32) {},
+	claim:       func([]uint8, int, int) {},
 	transpose:   transposeGo,
 	descend:     descendGo,
 	sigmoid:     eachGo(sigmoidOf),

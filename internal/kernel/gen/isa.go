@@ -88,6 +88,7 @@ type scalarISA interface {
 	loadUint32(dst reg, m mem)
 	storeUint32(m mem, x reg)
 	prefetch(m mem)
+	prefetchToWrite(address reg)
 	// prefetchRow fetches the row of a block whose address is stored at m.
 	prefetchRow(m mem)
 	// whileAbove repeats body as long as x > limit, as signed integers.

@@ -103,3 +103,11 @@ func fetch(w *writer) {
 		w.increase(n, imm(-cacheLine/word))
 	})
 }
+
+func claim(w *writer) {
+	dst, lines, stride := w.arg("dst_base"), w.arg("lines"), w.arg("stride")
+	w.repeat(lines, func() {
+		w.prefetchToWrite(dst)
+		w.increase(dst, stride)
+	})
+}

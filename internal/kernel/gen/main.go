@@ -38,6 +38,7 @@ var routines = []routine{
 	{"sparseOnes", listSignature, sparse(true)},
 	{"compress", "(values, src []float32, offsets []uint32) int", compress},
 	{"fetch", "(src []float32)", fetch},
+	{"claim", "(dst []uint8, lines, stride int)", claim},
 	{"transpose", "(dst, src []float32, rows, cols, dstStride int)", transpose},
 	{"descend", "(w, v, grad, out []float32, rows, cols, stride int, scale, rate, momentum, decay float32)", hoisted(descend(intoFloats))},
 	{"adapt", "(w, mean, square, grad, out []float32, rows, cols, stride int, scale, rate, meanRate, squareRate, epsilon, shrink float32)", hoisted(adapt(intoFloats))},

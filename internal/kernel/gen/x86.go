@@ -73,6 +73,11 @@ func (a *x86) subtractArgument(dst reg, name string) { a.emit("SUBQ", a.frame.sl
 
 func (a *x86) prefetch(m mem) { a.emit("PREFETCHT1", m) }
 
+func (a *x86) prefetchToWrite(address reg) {
+	a.emit("MOVQ", address, "AX")
+	a.emitBytes("PREFETCHW (AX)", 0x0f, 0x0d, 0x08)
+}
+
 func (a *x86) prefetchRow(m mem) {
 	a.emit("MOVQ", m, "AX")
 	for offset := 0; offset < blockRow; offset += cacheLine {
