@@ -66,7 +66,7 @@ func (m *Machine) PackWeights(dst *ByteWeights, src Matrix) {
 	}
 	across := blocks(src.Cols)
 	m.forgetExtremes()
-	m.spread(blocks(src.Rows)*across, work(src.Rows, src.Cols, moveCost), func(worker, task int) {
+	m.spreadRuns(blocks(src.Rows)*across, across, work(src.Rows, src.Cols, moveCost), func(worker, task int) {
 		s, i, j := m.scratchOf(worker), task/across, task%across
 		m.packBlock(s, dst, src.block(i, j), i, j)
 	})

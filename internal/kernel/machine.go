@@ -66,8 +66,18 @@ func (m *Machine) Parallel(tasks int, run func(worker, task int)) {
 
 // spread is Parallel for a job whose cost in multiply-adds is known.
 func (m *Machine) spread(tasks int, cost float64, run func(worker, task int)) {
+	m.spreadRuns(tasks, 1, cost, run)
+}
+
+// spreadRuns is spread for runs of that many tasks which share cache lines. If there are enough
+// runs to go round, each is given to one worker.
+func (m *Machine) spreadRuns(tasks, length int, cost float64, run func(worker, task int)) {
+	const enough = 4
+	if length < 1 || tasks < enough*length*len(m.scratch) {
+		length = 1
+	}
 	if tasks > 1 && len(m.scratch) > 1 && cost >= inlineBelow {
-		m.pool.do(tasks, run)
+		m.pool.do(tasks, length, run)
 		return
 	}
 	for task := range tasks {

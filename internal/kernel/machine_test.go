@@ -12,7 +12,8 @@ func TestParallelRunsEachTaskOnce(t *testing.T) {
 		m := NewMachine(threads)
 		eachTaskOnce(t, m.Threads(), m.Parallel)
 	}
-	eachTaskOnce(t, 9, newPool(9).do)
+	many := newPool(9)
+	eachTaskOnce(t, 9, func(tasks int, run func(worker, task int)) { many.do(tasks, 2-tasks%2, run) })
 }
 
 // eachTaskOnce counts without locks, so that the race detector sees any worker used twice at once.

@@ -125,7 +125,7 @@ func (m *Machine) Expand(dst Matrix, o *Outer) {
 // eachBlock calls use for every block (i, j) of o.
 func (m *Machine) eachBlock(o *Outer, use func(s *scratch, i, j int)) {
 	across := blocks(o.cols)
-	m.spread(blocks(o.rows)*across, work(o.rows, o.cols, o.depth()+moveCost), func(worker, task int) {
+	m.spreadRuns(blocks(o.rows)*across, across, work(o.rows, o.cols, o.depth()+moveCost), func(worker, task int) {
 		use(m.scratchOf(worker), task/across, task%across)
 	})
 }

@@ -58,14 +58,16 @@ func (s *share) take(owner bool) (task int, ok bool) {
 	}
 }
 
-func (p *pool) do(tasks int, run func(worker, task int)) {
+// do runs the tasks. Shares begin at multiples of grain, which divides tasks.
+func (p *pool) do(tasks, grain int, run func(worker, task int)) {
 	p.pending.Store(int64(tasks))
-	n, workers := uint64(tasks), uint64(min(tasks, len(p.shares)))
+	groups, workers := uint64(tasks/grain), uint64(min(tasks/grain, len(p.shares)))
+	start := func(worker uint64) uint64 { return worker * groups / workers * uint64(grain) }
 	for w := workers; w > 0; {
 		w--
-		s, first := &p.shares[w], w*n/workers
-		s.run, s.given = run, uint32(first)
-		s.tasks.Store(first<<32 | (w+1)*n/workers)
+		s := &p.shares[w]
+		s.run, s.given = run, uint32(start(w))
+		s.tasks.Store(start(w)<<32 | start(w+1))
 		if w > 0 && !s.alive.Swap(true) {
 			go p.serve(int(w))
 		}
