@@ -84,8 +84,10 @@ func (m *Machine) Quantise(dst *Bytes, src Matrix) {
 		}
 		first, seen := task*share, &m.scratchOf(worker).seen
 		*seen = extremes{}
+		rows := min(share, src.Rows-first)
+		m.tier.claim(dst.data[first*dst.stride:], rows*dst.stride/cacheLine, cacheLine)
 		m.tier.quantise(dst.data[first*dst.stride:], src.Data[first*src.Stride:], seen[:],
-			min(share, src.Rows-first), src.Cols, dst.stride, src.Stride, spec.Levels)
+			rows, src.Cols, dst.stride, src.Stride, spec.Levels)
 		if seen.largestMagnitude() > one {
 			wide.Store(true)
 		} else if seen.largest() > one {

@@ -69,6 +69,7 @@ func (p *byteProducts) panel(j int) []float32 { return p.yWords[j*p.quads*block:
 
 func (p *byteProducts) packY(t *Tier, j int) {
 	rest := p.panel(j)
+	t.claim(bytesOf[uint8](rest), len(rest)/tile, cacheLine)
 	for _, term := range p.sources {
 		var negate uint32
 		if term.Scale < 0 {
@@ -82,5 +83,8 @@ func (p *byteProducts) packY(t *Tier, j int) {
 // add sets s.sums to init plus block (i, j) of the products, which has cols columns, in the given unit.
 func (p *byteProducts) add(t *Tier, s *scratch, i, j, cols int, unit float32, init []float32, initStride int, ahead []uintptr) {
 	scale := p.magnitude / unit / (spec.Levels * spec.Levels)
+	if (j+1)*p.quads*block < len(p.yWords) {
+		t.fetch(p.panel(j + 1)[:min(p.quads, chunk)*block]) // another worker may have packed it
+	}
 	p.x[i].multiply(t, s, p.panel(j), cols, scale, init, initStride, ahead)
 }

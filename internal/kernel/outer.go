@@ -43,7 +43,7 @@ func (m *Machine) PackOuter(dst *Outer, terms []Term, bytes ...ByteTerm) {
 	dst.planBytes(bytes)
 	// Each worker gets the same share of both factors as of the products that made them.
 	down, across := blocks(dst.rows), blocks(dst.cols)
-	tasks := max(down, across)
+	tasks := 4 * len(m.scratch)
 	m.spread(tasks, work(dst.depth(), dst.rows+dst.cols, byteSpeed*moveCost), func(worker, task int) {
 		for i := task * down / tasks; i < (task+1)*down/tasks; i++ {
 			m.packX(worker, dst, i)

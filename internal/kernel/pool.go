@@ -8,14 +8,17 @@ import (
 const (
 	// workerPatience spans the gaps within a training step, since starting a worker is slow.
 	workerPatience = 100 * time.Microsecond
-	// thiefPatience is how long one who has finished leaves a task to its owner. The task's data is in the owner's
-	// cache, and between distant cores it takes about this long to move it there and back.
-	thiefPatience = 8 * time.Microsecond
 	// callerPatience is longer than a usual task. Past it, the worker has probably lost its core.
 	callerPatience = 50 * time.Microsecond
 	// asleep is added to the count of pending tasks by a caller that wants waking.
 	asleep = 1 << 40
 )
+
+// thiefPatience is how long one who has worked that long leaves the tasks that remain to their owners. A task's
+// data is in its owner's cache. Moving it there and back makes the owner late again in the next job.
+func thiefPatience(worked time.Duration) time.Duration {
+	return min(8*time.Microsecond+worked/8, callerPatience)
+}
 
 // apart keeps fields on different cache lines, and on different pairs of lines, which some CPUs fetch together.
 type apart [128]byte
@@ -72,6 +75,7 @@ func (p *pool) do(tasks, grain int, run func(worker, task int)) {
 			go p.serve(int(w))
 		}
 	}
+	begun := time.Now()
 	p.drain(0, 0)
 	for w := 1; w < int(workers) && p.pending.Load() != 0; w++ {
 		// A worker that has not begun by now is not running.
@@ -79,7 +83,7 @@ func (p *pool) do(tasks, grain int, run func(worker, task int)) {
 			p.drain(0, w)
 		}
 	}
-	if p.endsWithin(thiefPatience) {
+	if p.endsWithin(thiefPatience(time.Since(begun))) {
 		return
 	}
 	p.steal(0)
@@ -120,17 +124,17 @@ func (p *pool) steal(worker int) {
 // serve may exit just as tasks arrive. The others then steal them, and the next job restarts it. While
 // it waits it reads only its own share, because reading another's would take that from its owner's cache.
 func (p *pool) serve(worker int) {
-	last, mayHelp := time.Now(), false
+	last, patience := time.Now(), workerPatience
 	for {
-		if p.drain(worker, worker) {
-			last, mayHelp = time.Now(), true
-			continue
-		}
-		idle := time.Since(last)
-		if mayHelp && idle > thiefPatience {
+		now := time.Now()
+		switch idle := now.Sub(last); {
+		case p.drain(worker, worker):
+			last = time.Now()
+			patience = thiefPatience(last.Sub(now))
+		case idle > patience && patience < workerPatience:
 			p.steal(worker)
-			last, mayHelp = time.Now(), false
-		} else if idle > workerPatience {
+			last, patience = time.Now(), workerPatience
+		case idle > workerPatience:
 			p.shares[worker].alive.Store(false)
 			return
 		}
