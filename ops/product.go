@@ -31,7 +31,8 @@ func (p *product) run(x *value, weights kernel.Matrix, bias []float32) {
 	logistic, rest := leadingBinary(p.units)
 	finish := kernel.Finish{Bias: bias, Logistic: logistic}
 	if p.means != nil {
-		finish.Means = &p.means.Bytes
+		// A reconstruction of sparse data is faint in most places.
+		finish.Means, finish.Thin = &p.means.Bytes, p.transposed
 	}
 	if p.sampler != nil {
 		finish.States = &p.states.Bytes

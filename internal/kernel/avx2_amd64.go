@@ -35,6 +35,7 @@ var avx2Tier = Tier{
 	listQuads:       listQuadsAVX2,
 	quantise:        quantiseAVX2,
 	logisticBytes:   logisticBytesAVX2,
+	thinnedBytes:    thinnedBytesAVX2,
 	drawBytes:       drawBytesAVX2,
 	widen:           widenAVX2,
 	addByteRows:     addByteRowsAVX2,
@@ -135,6 +136,9 @@ func quantiseAVX2(dst []uint8, src []float32, extremes []uint32, rows, cols, dst
 
 //go:noescape
 func logisticBytesAVX2(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func thinnedBytesAVX2(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func drawBytesAVX2(dst []uint8, src []float32, rows, cols, dstStride, srcStride int, rowStep, position, key0, key1 uint32)

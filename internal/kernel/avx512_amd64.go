@@ -35,6 +35,7 @@ var avx512Tier = Tier{
 	listQuads:       listQuadsAVX512,
 	quantise:        quantiseAVX512,
 	logisticBytes:   logisticBytesAVX512,
+	thinnedBytes:    thinnedBytesAVX512,
 	drawBytes:       drawBytesAVX512,
 	widen:           widenAVX512,
 	addByteRows:     addByteRowsAVX512,
@@ -135,6 +136,9 @@ func quantiseAVX512(dst []uint8, src []float32, extremes []uint32, rows, cols, d
 
 //go:noescape
 func logisticBytesAVX512(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func thinnedBytesAVX512(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func drawBytesAVX512(dst []uint8, src []float32, rows, cols, dstStride, srcStride int, rowStep, position, key0, key1 uint32)

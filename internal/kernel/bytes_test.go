@@ -181,6 +181,26 @@ func TestFinishingInBytes(t *testing.T) {
 	})
 }
 
+func TestThinningLeavesZerosAndNoBias(t *testing.T) {
+	const rows, cols = 64, 640
+	eachTier(t, func(t *testing.T, tier *Tier, rng *rand.Rand) {
+		for _, logit := range []float32{-7, -4, -1} {
+			src, got := fill(Dense(make([]float32, rows*cols), rows, cols), rng, 1).Data, make([]uint8, rows*cols)
+			for i := range src {
+				src[i] = logit + 0.1*src[i]
+			}
+			tier.thinnedBytes(got, src, rows, cols, cols, cols)
+			var sum, want, kept float64
+			for i, level := range got {
+				sum, want, kept = sum+float64(level)/spec.Levels, want+sigmoidOf(float64(src[i])), kept+float64(min(level, 1))
+			}
+			if math.Abs(sum-want) > 4*math.Sqrt(want*spec.Faint) || kept > 1.001*sum/spec.Faint {
+				t.Errorf("near %g: %g values are kept and add up to %g, want %g", logit, kept, sum, want)
+			}
+		}
+	})
+}
+
 func TestExpandBytes(t *testing.T) {
 	eachTier(t, func(t *testing.T, tier *Tier, rng *rand.Rand) {
 		var o Outer

@@ -76,10 +76,22 @@ func quantiseGo(dst []uint8, src []float32, extremes []uint32, rows, cols, dstSt
 	}
 }
 
-func logisticBytesGo(dst []uint8, src []float32, rows, cols, dstStride, srcStride int) {
-	for r := range rows {
-		for c, x := range src[r*srcStride:][:cols] {
-			dst[r*dstStride+c] = roundAtRandom(float32(sigmoidOf(float64(x))), spec.Levels)
+// thin turns a faint probability into 0 or spec.Faint without bias, so that most can be skipped. That adds at most
+// a sixteenth of the variance that sampling would. As in roundAtRandom, the random number is the value's own low bits.
+func thin(p float32) float32 {
+	const count = 1 << spec.ThinningBits
+	if (float32(math.Float32bits(p)%count)+0.5)/count*spec.Faint < p {
+		return max(p, spec.Faint)
+	}
+	return 0
+}
+
+func logisticBytesGo(then func(float32) float32) func([]uint8, []float32, int, int, int, int) {
+	return func(dst []uint8, src []float32, rows, cols, dstStride, srcStride int) {
+		for r := range rows {
+			for c, x := range src[r*srcStride:][:cols] {
+				dst[r*dstStride+c] = roundAtRandom(then(float32(sigmoidOf(float64(x)))), spec.Levels)
+			}
 		}
 	}
 }

@@ -9,6 +9,8 @@ type Finish struct {
 	// Key.Bernoulli draws them but for an error of 1e-4 in their odds. Both need every column to be
 	// logistic. With either, the product's own destination may be empty.
 	Means, States *Bytes
+	// Thin makes most of the faint Means 0, without bias, so that their readers can skip them.
+	Thin bool
 	// The random numbers of row r begin at Position + r·RowStep.
 	Key               Key
 	Position, RowStep uint32
@@ -49,7 +51,11 @@ func (m *Machine) biasOf(s *scratch, f Finish, j int) []float32 {
 // finish writes block (i, j) of a product, which is rows×cols, from s.sums.
 func (m *Machine) finish(s *scratch, dst Matrix, f Finish, i, j, rows, cols int) {
 	if f.Means != nil {
-		m.tier.logisticBytes(f.Means.block(i, j), s.sums, rows, cols, f.Means.stride, block)
+		round := m.tier.logisticBytes
+		if f.Thin {
+			round = m.tier.thinnedBytes
+		}
+		round(f.Means.block(i, j), s.sums, rows, cols, f.Means.stride, block)
 	}
 	if f.States != nil {
 		position := f.Position + uint32(i*block)*f.RowStep + uint32(j*block)

@@ -35,6 +35,7 @@ var neonTier = Tier{
 	listQuads:       listQuadsNEON,
 	quantise:        quantiseNEON,
 	logisticBytes:   logisticBytesNEON,
+	thinnedBytes:    thinnedBytesNEON,
 	drawBytes:       drawBytesNEON,
 	widen:           widenNEON,
 	addByteRows:     addByteRowsNEON,
@@ -135,6 +136,9 @@ func quantiseNEON(dst []uint8, src []float32, extremes []uint32, rows, cols, dst
 
 //go:noescape
 func logisticBytesNEON(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)
+
+//go:noescape
+func thinnedBytesNEON(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)
 
 //go:noescape
 func drawBytesNEON(dst []uint8, src []float32, rows, cols, dstStride, srcStride int, rowStep, position, key0, key1 uint32)

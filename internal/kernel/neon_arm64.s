@@ -5412,19 +5412,19 @@ done2:
 	RET
 
 TEXT ·logisticBytesNEON(SB), NOSPLIT, $0-80
-	MOVD $all3f800000<>(SB), R0
-	FMOVQ (R0), F5
 	MOVD $allbfb8aa3b<>(SB), R0
-	FMOVQ (R0), F6
+	FMOVQ (R0), F5
 	MOVD $all4b400000<>(SB), R0
-	FMOVQ (R0), F7
+	FMOVQ (R0), F6
 	MOVD $all3d61fbae<>(SB), R0
-	FMOVQ (R0), F8
+	FMOVQ (R0), F7
 	MOVD $all3e786f0d<>(SB), R0
-	FMOVQ (R0), F9
+	FMOVQ (R0), F8
 	MOVD $all3f31798d<>(SB), R0
-	FMOVQ (R0), F10
+	FMOVQ (R0), F9
 	MOVD $all3f7ffb49<>(SB), R0
+	FMOVQ (R0), F10
+	MOVD $all3f800000<>(SB), R0
 	FMOVQ (R0), F11
 	MOVD $all000000ff<>(SB), R0
 	FMOVQ (R0), F12
@@ -5432,7 +5432,6 @@ TEXT ·logisticBytesNEON(SB), NOSPLIT, $0-80
 	FMOVQ (R0), F13
 	MOVD $all42fe0000<>(SB), R0
 	FMOVQ (R0), F14
-	WORD $0x4ea51ca4 // ORR [4 5 5]
 	MOVD dst_base+0(FP), R1
 	MOVD src_base+24(FP), R2
 	MOVD rows+48(FP), R3
@@ -5457,24 +5456,25 @@ loop3:
 	MOVD $all41f00000<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4ebff462 // FMIN [2 3 31]
-	WORD $0x6e26dc42 // FMUL [2 2 6]
-	WORD $0x4e27d443 // FADD [3 2 7]
-	WORD $0x4ea7d461 // FSUB [1 3 7]
+	WORD $0x6e25dc42 // FMUL [2 2 5]
+	WORD $0x4e26d443 // FADD [3 2 6]
+	WORD $0x4ea6d461 // FSUB [1 3 6]
 	WORD $0x4ea1d442 // FSUB [2 2 1]
-	WORD $0x4ea81d01 // ORR [1 8 8]
+	WORD $0x4ea71ce1 // ORR [1 7 7]
+	WORD $0x4ea81d1f // ORR [31 8 8]
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
 	WORD $0x4ea91d3f // ORR [31 9 9]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
 	WORD $0x4eaa1d5f // ORR [31 10 10]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	WORD $0x4eab1d7f // ORR [31 11 11]
-	WORD $0x4e22cc3f // FMLA [31 1 2]
-	WORD $0x4ebf1fe1 // ORR [1 31 31]
 	VSHL $23, V3.S4, V3.S4
 	WORD $0x4ea38421 // ADD [1 1 3]
-	WORD $0x4e25d421 // FADD [1 1 5]
-	WORD $0x6e21fc80 // FDIV [0 4 1]
+	WORD $0x4e2bd421 // FADD [1 1 11]
+	WORD $0x4eab1d60 // ORR [0 11 11]
+	WORD $0x6e21fc00 // FDIV [0 0 1]
 	WORD $0x4e2c1c01 // AND [1 0 12]
 	WORD $0x6e2d1c21 // EOR [1 1 13]
 	WORD $0x4e2ecc01 // FMLA [1 0 14]
@@ -5499,27 +5499,178 @@ loop5:
 	MOVD $all41f00000<>(SB), R0
 	FMOVQ (R0), F31
 	WORD $0x4ebff462 // FMIN [2 3 31]
-	WORD $0x6e26dc42 // FMUL [2 2 6]
-	WORD $0x4e27d443 // FADD [3 2 7]
-	WORD $0x4ea7d461 // FSUB [1 3 7]
+	WORD $0x6e25dc42 // FMUL [2 2 5]
+	WORD $0x4e26d443 // FADD [3 2 6]
+	WORD $0x4ea6d461 // FSUB [1 3 6]
 	WORD $0x4ea1d442 // FSUB [2 2 1]
-	WORD $0x4ea81d01 // ORR [1 8 8]
+	WORD $0x4ea71ce1 // ORR [1 7 7]
+	WORD $0x4ea81d1f // ORR [31 8 8]
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
 	WORD $0x4ea91d3f // ORR [31 9 9]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
 	WORD $0x4eaa1d5f // ORR [31 10 10]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
-	WORD $0x4eab1d7f // ORR [31 11 11]
+	VSHL $23, V3.S4, V3.S4
+	WORD $0x4ea38421 // ADD [1 1 3]
+	WORD $0x4e2bd421 // FADD [1 1 11]
+	WORD $0x4eab1d60 // ORR [0 11 11]
+	WORD $0x6e21fc00 // FDIV [0 0 1]
+	WORD $0x4e2c1c01 // AND [1 0 12]
+	WORD $0x6e2d1c21 // EOR [1 1 13]
+	WORD $0x4e2ecc01 // FMLA [1 0 14]
+	VUSHR $8, V1.S4, V1.S4
+	FMOVS F1, R16
+	ADD R7<<0, R1, R0
+	MOVB R16, 0(R0)
+	ADD $1, R7
+	CMP R7, R4
+	BGT loop5
+done6:
+	ADD R5, R1
+	ADD R6, R2
+	ADD $-1, R3
+	CMP $0, R3
+	BGT loop1
+done2:
+	RET
+
+TEXT ·thinnedBytesNEON(SB), NOSPLIT, $0-80
+	MOVD $allbfb8aa3b<>(SB), R0
+	FMOVQ (R0), F5
+	MOVD $all4b400000<>(SB), R0
+	FMOVQ (R0), F6
+	MOVD $all3d61fbae<>(SB), R0
+	FMOVQ (R0), F7
+	MOVD $all3e786f0d<>(SB), R0
+	FMOVQ (R0), F8
+	MOVD $all3f31798d<>(SB), R0
+	FMOVQ (R0), F9
+	MOVD $all3f7ffb49<>(SB), R0
+	FMOVQ (R0), F10
+	MOVD $all3f800000<>(SB), R0
+	FMOVQ (R0), F11
+	MOVD $all3f7ffe00<>(SB), R0
+	FMOVQ (R0), F12
+	MOVD $all3d810204<>(SB), R0
+	FMOVQ (R0), F13
+	MOVD $all000000ff<>(SB), R0
+	FMOVQ (R0), F14
+	MOVD $all47400080<>(SB), R0
+	FMOVQ (R0), F15
+	MOVD $all42fe0000<>(SB), R0
+	FMOVQ (R0), F16
+	MOVD dst_base+0(FP), R1
+	MOVD src_base+24(FP), R2
+	MOVD rows+48(FP), R3
+	MOVD cols+56(FP), R4
+	MOVD dstStride+64(FP), R5
+	MOVD srcStride+72(FP), R6
+	MOVD $4, R0
+	MUL R0, R6, R6
+	CMP $0, R3
+	BLE done2
+loop1:
+	MOVD $0, R7
+	ADD $3, R7, R0
+	CMP R0, R4
+	BLE done4
+loop3:
+	ADD R7<<2, R2, R0
+	FMOVQ 0(R0), F0
+	MOVD $allc1f00000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3ff403 // FMAX [3 0 31]
+	MOVD $all41f00000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebff462 // FMIN [2 3 31]
+	WORD $0x6e25dc42 // FMUL [2 2 5]
+	WORD $0x4e26d443 // FADD [3 2 6]
+	WORD $0x4ea6d461 // FSUB [1 3 6]
+	WORD $0x4ea1d442 // FSUB [2 2 1]
+	WORD $0x4ea71ce1 // ORR [1 7 7]
+	WORD $0x4ea81d1f // ORR [31 8 8]
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
+	WORD $0x4ea91d3f // ORR [31 9 9]
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
+	WORD $0x4eaa1d5f // ORR [31 10 10]
 	WORD $0x4e22cc3f // FMLA [31 1 2]
 	WORD $0x4ebf1fe1 // ORR [1 31 31]
 	VSHL $23, V3.S4, V3.S4
 	WORD $0x4ea38421 // ADD [1 1 3]
-	WORD $0x4e25d421 // FADD [1 1 5]
-	WORD $0x6e21fc80 // FDIV [0 4 1]
-	WORD $0x4e2c1c01 // AND [1 0 12]
-	WORD $0x6e2d1c21 // EOR [1 1 13]
-	WORD $0x4e2ecc01 // FMLA [1 0 14]
+	WORD $0x4e2bd421 // FADD [1 1 11]
+	WORD $0x4eab1d60 // ORR [0 11 11]
+	WORD $0x6e21fc00 // FDIV [0 0 1]
+	VSHL $18, V0.S4, V2.S4
+	VUSHR $9, V2.S4, V2.S4
+	WORD $0x4eab1c42 // ORR [2 2 11]
+	WORD $0x4eacd442 // FSUB [2 2 12]
+	WORD $0x6e2ddc42 // FMUL [2 2 13]
+	WORD $0x4ea01c03 // ORR [3 0 0]
+	WORD $0x4ead1da0 // ORR [0 13 13]
+	WORD $0x6ea36400 // UMAX [0 0 3]
+	WORD $0x6ea2e47f // FCMGT [31 3 2]
+	WORD $0x4e3f1c00 // AND [0 0 31]
+	WORD $0x4e2e1c01 // AND [1 0 14]
+	WORD $0x6e2f1c21 // EOR [1 1 15]
+	WORD $0x4e30cc01 // FMLA [1 0 16]
+	VUSHR $8, V1.S4, V1.S4
+	WORD $0x0e612821 // XTN.4H [1 1]
+	WORD $0x0e212821 // XTN.8B [1 1]
+	ADD R7<<0, R1, R0
+	FMOVS F1, 0(R0)
+	ADD $4, R7
+	ADD $3, R7, R0
+	CMP R0, R4
+	BGT loop3
+done4:
+	CMP R7, R4
+	BLE done6
+loop5:
+	ADD R7<<2, R2, R0
+	FMOVS 0(R0), F0
+	MOVD $allc1f00000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4e3ff403 // FMAX [3 0 31]
+	MOVD $all41f00000<>(SB), R0
+	FMOVQ (R0), F31
+	WORD $0x4ebff462 // FMIN [2 3 31]
+	WORD $0x6e25dc42 // FMUL [2 2 5]
+	WORD $0x4e26d443 // FADD [3 2 6]
+	WORD $0x4ea6d461 // FSUB [1 3 6]
+	WORD $0x4ea1d442 // FSUB [2 2 1]
+	WORD $0x4ea71ce1 // ORR [1 7 7]
+	WORD $0x4ea81d1f // ORR [31 8 8]
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
+	WORD $0x4ea91d3f // ORR [31 9 9]
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
+	WORD $0x4eaa1d5f // ORR [31 10 10]
+	WORD $0x4e22cc3f // FMLA [31 1 2]
+	WORD $0x4ebf1fe1 // ORR [1 31 31]
+	VSHL $23, V3.S4, V3.S4
+	WORD $0x4ea38421 // ADD [1 1 3]
+	WORD $0x4e2bd421 // FADD [1 1 11]
+	WORD $0x4eab1d60 // ORR [0 11 11]
+	WORD $0x6e21fc00 // FDIV [0 0 1]
+	VSHL $18, V0.S4, V2.S4
+	VUSHR $9, V2.S4, V2.S4
+	WORD $0x4eab1c42 // ORR [2 2 11]
+	WORD $0x4eacd442 // FSUB [2 2 12]
+	WORD $0x6e2ddc42 // FMUL [2 2 13]
+	WORD $0x4ea01c03 // ORR [3 0 0]
+	WORD $0x4ead1da0 // ORR [0 13 13]
+	WORD $0x6ea36400 // UMAX [0 0 3]
+	WORD $0x6ea2e47f // FCMGT [31 3 2]
+	WORD $0x4e3f1c00 // AND [0 0 31]
+	WORD $0x4e2e1c01 // AND [1 0 14]
+	WORD $0x6e2f1c21 // EOR [1 1 15]
+	WORD $0x4e30cc01 // FMLA [1 0 16]
 	VUSHR $8, V1.S4, V1.S4
 	FMOVS F1, R16
 	ADD R7<<0, R1, R0
@@ -7231,6 +7382,10 @@ DATA all3d61fbae<>+0(SB)/8, $0x3d61fbae3d61fbae
 DATA all3d61fbae<>+8(SB)/8, $0x3d61fbae3d61fbae
 GLOBL all3d61fbae<>(SB), RODATA|NOPTR, $16
 
+DATA all3d810204<>+0(SB)/8, $0x3d8102043d810204
+DATA all3d810204<>+8(SB)/8, $0x3d8102043d810204
+GLOBL all3d810204<>(SB), RODATA|NOPTR, $16
+
 DATA all3daaaaab<>+0(SB)/8, $0x3daaaaab3daaaaab
 DATA all3daaaaab<>+8(SB)/8, $0x3daaaaab3daaaaab
 GLOBL all3daaaaab<>(SB), RODATA|NOPTR, $16
@@ -7282,6 +7437,10 @@ GLOBL all3f318000<>(SB), RODATA|NOPTR, $16
 DATA all3f7ffb49<>+0(SB)/8, $0x3f7ffb493f7ffb49
 DATA all3f7ffb49<>+8(SB)/8, $0x3f7ffb493f7ffb49
 GLOBL all3f7ffb49<>(SB), RODATA|NOPTR, $16
+
+DATA all3f7ffe00<>+0(SB)/8, $0x3f7ffe003f7ffe00
+DATA all3f7ffe00<>+8(SB)/8, $0x3f7ffe003f7ffe00
+GLOBL all3f7ffe00<>(SB), RODATA|NOPTR, $16
 
 DATA all3f7fffff<>+0(SB)/8, $0x3f7fffff3f7fffff
 DATA all3f7fffff<>+8(SB)/8, $0x3f7fffff3f7fffff

@@ -64,10 +64,10 @@ type Tier struct {
 	listQuads func(offsets, starts []uint32, a []uint8, tiles, quads, stride int)
 	// quantise sets dst to roundAtRandom(src, factor), and raises the extremes to those of src.
 	quantise func(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int, factor float32)
-	// logisticBytes is sigmoid and then quantise. drawBytes is sigmoid, bernoulli with rows rowStep positions
-	// apart, and quantise. The sigmoid of both is good to four digits.
-	logisticBytes func(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)
-	drawBytes     func(dst []uint8, src []float32, rows, cols, dstStride, srcStride int, rowStep, position, key0, key1 uint32)
+	// logisticBytes is sigmoid and then quantise, and thinnedBytes has thin between them. drawBytes is sigmoid,
+	// bernoulli with rows rowStep positions apart, and quantise. Their sigmoid is good to four digits.
+	logisticBytes, thinnedBytes func(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)
+	drawBytes                   func(dst []uint8, src []float32, rows, cols, dstStride, srcStride int, rowStep, position, key0, key1 uint32)
 	// widen sets dst = src/spec.Levels. It may read up to a tile past the end of a row.
 	widen func(dst []float32, src []uint8, rows, cols, dstStride, srcStride int)
 	// addByteRows is addRows for a block's width of bytes.

@@ -6,12 +6,16 @@ import (
 	"github.com/deepbelief/deepbelief/internal/kernel/spec"
 )
 
-const lowByte = bits(0xff)
+const (
+	lowByte           = bits(0xff)
+	logisticSignature = "(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)"
+)
 
 var byteRoutines = []routine{
 	{"listQuads", "(offsets, starts []uint32, a []uint8, tiles, quads, stride int)", listQuads},
 	{"quantise", "(dst []uint8, src []float32, extremes []uint32, rows, cols, dstStride, srcStride int, factor float32)", hoisted(quantise)},
-	{"logisticBytes", "(dst []uint8, src []float32, rows, cols, dstStride, srcStride int)", hoisted(logisticBytes)},
+	{"logisticBytes", logisticSignature, hoisted(logisticBytes(false))},
+	{"thinnedBytes", logisticSignature, hoisted(logisticBytes(true))},
 	{"drawBytes", "(dst []uint8, src []float32, rows, cols, dstStride, srcStride int, rowStep, " + keySignature, hoisted(drawBytes)},
 	{"widen", "(dst []float32, src []uint8, rows, cols, dstStride, srcStride int)", widen},
 	{"addByteRows", "(dst []float32, src []uint8, rows, stride int, s float32)", addByteRows},
@@ -80,14 +84,33 @@ func inverseLogistic(w *writer) {
 	w.op(add, y, y, float(1))
 }
 
-func logisticBytes(w *writer) {
-	one := t2
-	w.move(one, float(1))
-	toBytes(w, func(int) {
-		inverseLogistic(w)
-		w.op(div, x, one, y)
-		roundAtRandom(w, y, x, float(spec.Levels))
-	}, func() {})
+func logisticBytes(thinned bool) func(*writer) {
+	return func(w *writer) {
+		toBytes(w, func(int) {
+			inverseLogistic(w)
+			w.move(x, float(1))
+			w.op(div, x, x, y)
+			if thinned {
+				thin(w)
+			}
+			roundAtRandom(w, y, x, float(spec.Levels))
+		}, func() {})
+	}
+}
+
+// thin raises an x below spec.Faint to that with the probability x/Faint, and otherwise makes it 0.
+func thin(w *writer) {
+	const fractionBits = 23
+	threshold, probability := t0, t1
+	w.shiftLeft(threshold, x, 32-spec.ThinningBits)
+	w.shiftRight(threshold, threshold, 32-fractionBits)
+	w.op(or, threshold, threshold, float(1))
+	w.op(sub, threshold, threshold, float(1-0.5/(1<<spec.ThinningBits)))
+	w.op(mul, threshold, threshold, float(spec.Faint))
+	w.move(probability, x)
+	w.move(x, float(spec.Faint))
+	w.largerUnsigned(x, x, probability)
+	w.keepIfLess(x, threshold, probability)
 }
 
 func drawBytes(w *writer) {

@@ -9,6 +9,10 @@ const (
 	// DenseRows and ListedRows are the rows of a product of bytes that are summed at once: when
 	// it takes the whole depth, and when it takes only the quads that are not zero in those rows.
 	DenseRows, ListedRows = 4, 2
+	// Faint is the probability under which thinning turns one into 0 or Faint, at random and without bias.
+	Faint = 8.0 / Levels
+	// ThinningBits is how many low bits of the probability are the random number for that.
+	ThinningBits = 14
 	// Dither is the bits of the float 1.5·2¹⁵ + ½, whose low byte is a fraction and whose next is a whole number.
 	Dither = 0x47400080
 )
