@@ -164,6 +164,11 @@ func (c *Chain) Run(ctx context.Context, steps int) error {
 
 // Average is Run, and returns the average of the means that the visible states were drawn from.
 func (c *Chain) Average(ctx context.Context, steps int) (*tensor.Dense, error) {
+	return c.average(ctx, steps, func(*tensor.Dense) {})
+}
+
+// average is Average, and shows each step's means to watch.
+func (c *Chain) average(ctx context.Context, steps int, watch func(mean *tensor.Dense)) (*tensor.Dense, error) {
 	c.plain.Release()
 	average := dense.New(c.state.Shape()...)
 	for range steps {
@@ -171,6 +176,7 @@ func (c *Chain) Average(ctx context.Context, steps int) (*tensor.Dense, error) {
 			return nil, err
 		}
 		kernel.AddScaled(average.Float32s(), c.mean.Float32s(), 1/float32(steps))
+		watch(c.mean)
 	}
 	return average, nil
 }

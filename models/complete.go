@@ -2,16 +2,12 @@ package models
 
 import (
 	"context"
-	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/floats"
-	"gorgonia.org/gorgonia"
+	"github.com/pkg/errors"
 	"gorgonia.org/tensor"
 
-	"github.com/deepbelief/deepbelief/graph"
 	"github.com/deepbelief/deepbelief/internal/dense"
-	"github.com/deepbelief/deepbelief/layers"
 	"github.com/deepbelief/deepbelief/units"
 )
 
@@ -23,107 +19,172 @@ func (r *RBM) Complete(ctx context.Context, rows *tensor.Dense) (*tensor.Dense, 
 // Complete returns rows with each blank, marked by NaN, replaced by its mean given the row's other cells: for
 // discrete units, their probabilities. The rows hold the data units, or those and the label units.
 //
-// It averages over short chains that are annealed with the known cells clamped. An RBM's chains count by their
-// importance weights, so that one caught in a light mode does no harm. In a deep net a step is an up-pass and a down-pass, and
-// the chains count alike. Every row meets the same random numbers, so its answer depends on that row alone.
+// An RBM's answer is exact if the row's blanks have few states between them, as a dozen binary units or two or three
+// Gaussian ones have, or if it has up to about 14 binary hidden units. Other answers are averages over short annealed
+// chains. A row's answer depends on that row alone.
 func (d *DBN) Complete(ctx context.Context, rows *tensor.Dense) (*tensor.Dense, error) {
+	return d.fill(ctx, rows, blankQuestion{unit: noUnit})
+}
+
+// DrawBlanks is Complete with the blanks drawn at random, from their joint distribution given the other cells.
+func (d *DBN) DrawBlanks(ctx context.Context, rows *tensor.Dense, seed uint64) (*tensor.Dense, error) {
+	return d.fill(ctx, rows, blankQuestion{unit: noUnit, draws: 1, seed: seed, independent: true})
+}
+
+// Interval returns a row of two values for each row, between which a Gaussian unit lies with that probability, given the
+// other cells. It is as likely to lie below them as above. What the rows hold for the unit is not read.
+func (d *DBN) Interval(ctx context.Context, rows *tensor.Dense, unit int, probability float64) (*tensor.Dense, error) {
+	if noiseOf(d.Inputs(), unit) == 0 {
+		return nil, errors.Errorf("unit %d is not Gaussian, so it has no interval", unit+1)
+	}
+	if !(probability > 0 && probability < 1) {
+		return nil, errors.Errorf("the probability is %g; it must be above 0 and below 1", probability)
+	}
+	rows, err := d.checkPartial(rows)
+	if err != nil {
+		return nil, err
+	}
+	whole := make([][]float32, rows.Shape()[0])
+	for r := range whole {
+		whole[r] = d.padded(dense.Row(dense.View(rows), r))
+		whole[r][unit] = blank
+	}
+	answers, err := d.infer(ctx, whole, blankQuestion{unit: unit, probability: probability})
+	if err != nil {
+		return nil, err
+	}
+	return dense.Wrap(slices.Concat(answers...), len(whole), 2), nil
+}
+
+// checkPartial takes rows with or without the label.
+func (d *DBN) checkPartial(rows *tensor.Dense) (*tensor.Dense, error) {
 	side, whole := d.Inputs(), d.withLabel()
-	if rows, err := dense.Matrix(rows); err == nil && rows.Shape()[1] == whole.Size() {
+	matrix, err := dense.Matrix(rows)
+	if err == nil && matrix.Shape()[1] == whole.Size() {
 		side = whole
 	}
-	rows, err := CheckPartialRows(rows, side)
+	return CheckPartialRows(rows, side)
+}
+
+// padded returns a copy of the row, with a blank label if it lacks one.
+func (d *DBN) padded(row []float32) []float32 {
+	return slices.Concat(row, slices.Repeat([]float32{blank}, d.Inputs().Size()+d.Top.Classes-len(row)))
+}
+
+// fill puts a question whose answer is a row to each row that has blanks.
+func (d *DBN) fill(ctx context.Context, rows *tensor.Dense, q blankQuestion) (*tensor.Dense, error) {
+	rows, err := d.checkPartial(rows)
 	if err != nil {
 		return nil, err
 	}
-	completed := dense.Clone(rows)
-	var partial [][]float32
-	for row := range slices.Chunk(completed.Float32s(), side.Size()) {
-		if slices.ContainsFunc(row, dense.IsBlank) {
-			partial = append(partial, row)
-		}
-	}
-	chain, err := newChain(d.Top, Gibbs{SharedNoise: true})
+	filled := dense.Clone(rows)
+	err = d.eachPartial(ctx, filled, q, func(r int, answer []float32) {
+		dense.FillBlanks(dense.Row(dense.View(filled), r), answer)
+	})
 	if err != nil {
 		return nil, err
 	}
-	if len(d.Recognition) > 0 {
-		chain.net = d
-	}
-	for batch := range slices.Chunk(partial, 256) {
-		known := dense.Blank(len(batch), whole.Size())
-		for r, row := range batch {
-			copy(dense.Row(dense.View(known), r), row)
+	return filled, nil
+}
+
+// eachPartial visits the answer for each row that has blanks, a block of them at a time.
+func (d *DBN) eachPartial(ctx context.Context, rows *tensor.Dense, q blankQuestion, visit func(r int, answer []float32)) error {
+	const blockCells = 1 << 22
+	matrix := dense.View(rows)
+	var partial []int
+	for r := range matrix.Rows {
+		if slices.ContainsFunc(dense.Row(matrix, r), dense.IsBlank) {
+			partial = append(partial, r)
 		}
-		means, err := d.averageChains(ctx, chain, known)
+	}
+	for block := range slices.Chunk(partial, 1+blockCells/q.width(matrix.Cols)) {
+		whole := make([][]float32, len(block))
+		for i, r := range block {
+			whole[i] = d.padded(dense.Row(matrix, r))
+		}
+		answers, err := d.infer(ctx, whole, q)
+		if err != nil {
+			return err
+		}
+		for i, r := range block {
+			visit(r, answers[i])
+		}
+		if q.independent {
+			q.seed += blockSeeds
+		}
+	}
+	return nil
+}
+
+// blockSeeds keeps the random numbers of blocks apart from those of any seed that a person would choose.
+const blockSeeds = 0x9e3779b97f4a7c15
+
+// infer answers for rows of data and any label: exactly where it can, and otherwise by chains.
+func (d *DBN) infer(ctx context.Context, rows [][]float32, q blankQuestion) (answers [][]float32, err error) {
+	answers = make([][]float32, len(rows))
+	if len(d.Recognition) == 0 {
+		answers, err = d.Top.inferExactly(ctx, rows, q)
 		if err != nil {
 			return nil, err
 		}
-		for r, row := range batch {
-			dense.FillBlanks(row, dense.Row(dense.View(means), r))
+	}
+	var left []int
+	for r, answer := range answers {
+		if answer == nil {
+			left = append(left, r)
 		}
 	}
-	return completed, nil
-}
-
-// toMemory passes rows of data and any label up to the associative memory's visible units.
-func (d *DBN) toMemory(b *graph.Builder, rows *gorgonia.Node) *gorgonia.Node {
-	inputs := d.Inputs().Size()
-	data := b.Keep(b.Ops.Columns(rows, units.Span{To: inputs}))
-	var labels *gorgonia.Node
-	if d.Top.Classes > 0 {
-		labels = b.Keep(b.Ops.Columns(rows, units.Span{From: inputs, To: inputs + d.Top.Classes}))
+	if left == nil {
+		return answers, nil
 	}
-	return d.Top.Memory(b).Join(d.Up(b).Mean(data), labels)
-}
-
-// fromMemory passes the memory's visible means down. It draws rows of data and any label, and gives their mean too.
-func (d *DBN) fromMemory(b *graph.Builder, memory layers.State) (rows, mean *gorgonia.Node) {
-	top, down := d.Top.Memory(b), d.Down(b)
-	upper, lowest := down[:len(down)-1], down[len(down)-1]
-	data := layers.Given(b, lowest.Units, lowest.Input(upper.Mean(top.Features(memory.VisibleMean))))
-	return top.Join(data.Sample(), top.Labels(memory.Visible)), top.Join(data.Mean, top.Labels(memory.VisibleMean))
-}
-
-// withLabel is the data units, and then any label units.
-func (d *DBN) withLabel() units.Side {
-	return slices.Concat(d.Inputs(), d.Top.Visible[len(d.Top.Inputs()):])
-}
-
-// averageChains anneals chains for each row, and averages over some more steps. A large model gets fewer chains.
-func (d *DBN) averageChains(ctx context.Context, chain *Chain, known *tensor.Dense) (*tensor.Dense, error) {
-	const rising, averaged = 32, 16
-	size := 0
-	for _, p := range d.Parameters() {
-		size += p.Value.Size()
+	chains, err := d.newClampedChains(q)
+	if err != nil {
+		return nil, err
 	}
-	means, logTotals := dense.New(known.Shape()...), slices.Repeat([]float64{math.Inf(-1)}, known.Shape()[0])
-	chain.steps = 0
-	for range min(max(1_000_000/size, 2), 24) {
-		chain.restart(dense.New(known.Shape()...), known)
-		// The first step is at β = 0 too, where it draws the blanks exactly.
-		logWeights, err := chain.Anneal(ctx, Route{
-			Base: dense.New(d.Top.Visible.Size()), Steps: rising + 1,
-			Beta: func(step, _ int) float32 { return float32(max(step-1, 0)) / rising },
-		})
+	for batch := range slices.Chunk(left, chains.rowsInBatch()) {
+		known := make([][]float32, len(batch))
+		for i, r := range batch {
+			known[i] = rows[r]
+		}
+		found, err := chains.run(ctx, known)
 		if err != nil {
 			return nil, err
 		}
-		found, err := chain.Average(ctx, averaged)
-		if err != nil {
-			return nil, err
+		for i, r := range batch {
+			answers[r] = q.fromChains(found[i], d.Inputs(), r)
 		}
-		if len(d.Recognition) > 0 {
-			clear(logWeights)
-		}
-		for r, logWeight := range logWeights {
-			logTotals[r] = floats.LogSumExp([]float64{logTotals[r], logWeight})
-			mean, share := dense.Row(dense.View(means), r), math.Exp(logWeight-logTotals[r])
-			for c, x := range dense.Row(dense.View(found), r) {
-				mean[c] += float32(share * float64(x-mean[c]))
+	}
+	return answers, nil
+}
+
+// fromChains is the answer for row r.
+func (q blankQuestion) fromChains(chains []clampedChain, inputs units.Side, r int) []float32 {
+	width := len(chains[0].mean)
+	answer := make([]float32, q.width(width))
+	switch {
+	case q.unit != noUnit:
+		mixture := normals{sigma: noiseOf(inputs, q.unit)}
+		for _, chain := range chains {
+			for _, mean := range chain.trace {
+				mixture.add(chain.share/averagedSteps, float64(mean))
 			}
 		}
+		mixture.quantiles(answer, q.levels())
+	case q.draws > 0:
+		shares := sharesOf(chains)
+		for k := range q.draws {
+			copy(answer[k*width:], chains[pickAt(shares, q.place(r, k))].state)
+		}
+	default:
+		for unit := range answer {
+			sum := 0.0 // in float32, a probability could pass 1
+			for _, chain := range chains {
+				sum += chain.share * float64(chain.mean[unit])
+			}
+			answer[unit] = float32(sum)
+		}
 	}
-	return means, nil
+	return answer
 }
 
 // checked returns rows that the net can take, with any blanks completed.
