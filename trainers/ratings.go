@@ -26,7 +26,8 @@ type SparseCD struct {
 	Hidden int `json:"hidden"`
 	// Feedback says what the values beside users and items mean. If it is empty, [models.FeedbackOf] decides.
 	Feedback models.Feedback `json:"feedback,omitempty"`
-	// Calibration is the share of the ratings, up to 10,000, that the RBM leaves for [models.Ratings.Calibrate].
+	// Calibration is the share of the ratings that the RBM leaves for [models.Ratings.Calibrate]. Unless it is 0,
+	// small data leaves up to a tenth, and large data no more than 10,000.
 	Calibration float64 `json:"calibration,omitempty"`
 	// Ranking fixes settings of the lateral weights between items, which are otherwise chosen on held-out pairs.
 	Ranking ranking.Search `json:"-"`
@@ -154,13 +155,14 @@ func (t *Trainer) ratingsRBM(ctx context.Context, data *dataset.Ratings, c Spars
 	return whole, nil
 }
 
-// calibrationShare holds out no more ratings than one number needs, and none if they would be too few for it.
+// calibrationShare holds out about as many ratings as one number needs, and none if they would be too few for it.
 func (c SparseCD) calibrationShare(ratings int) float64 {
-	const least, most = 50, 10_000
-	if c.Calibration*float64(ratings) < least {
+	const tooFew, enough, most, mostRaised = 30, 1000, 10_000, 0.1
+	share := max(c.Calibration, min(mostRaised, enough/float64(ratings)))
+	if c.Calibration == 0 || share*float64(ratings) < tooFew {
 		return 0
 	}
-	return min(c.Calibration, most/float64(ratings))
+	return min(share, most/float64(ratings))
 }
 
 func (t *Trainer) splitRatings(data *dataset.Ratings, share float64) (train, held *dataset.Ratings, err error) {

@@ -2,8 +2,6 @@ package trainers
 
 import (
 	"math"
-	"math/rand/v2"
-	"slices"
 
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/internal/dense"
@@ -51,77 +49,3 @@ func startFromClusters(model *models.Topics, documents [][]dataset.Count, seed u
 		model.RBM.HiddenBias.Float32s()[topic] = -float32(min(3, math.Log(float64(topics))))
 	}
 }
-
-// clusterDocuments is spherical k-means on tf-idf, from a random partition. It returns each document's cluster.
-func clusterDocuments(documents [][]dataset.Count, words, clusters int, seed uint64) []int {
-	vectors := tfidf(documents, words)
-	members := rand.New(rand.NewPCG(seed, math.MaxUint64)).Perm(len(documents))
-	for d := range members {
-		members[d] %= clusters
-	}
-	centres, similarities := dense.View(dense.New(words, clusters)), make([]float32, clusters)
-	const rounds = 8
-	for range rounds {
-		clear(centres.Data)
-		for d, counts := range documents {
-			for i, c := range counts {
-				centres.Data[int(c.Word)*clusters+members[d]] += vectors[d][i]
-			}
-		}
-		normaliseColumns(centres)
-		for d, counts := range documents {
-			clear(similarities)
-			for i, c := range counts {
-				kernel.AddScaled(similarities, dense.Row(centres, int(c.Word)), vectors[d][i])
-			}
-			members[d] = dense.ArgMax(similarities)
-		}
-	}
-	return members
-}
-
-// tfidf gives each entry log(1 + count)·log(documents/documents with the word), and scales each document to length 1.
-func tfidf(documents [][]dataset.Count, words int) [][]float32 {
-	rarities := make([]float32, words)
-	for _, counts := range documents {
-		for _, c := range counts {
-			rarities[c.Word]++
-		}
-	}
-	for word, found := range rarities {
-		rarities[word] = float32(math.Log(float64(len(documents)+1) / max(float64(found), 1)))
-	}
-	vectors := make([][]float32, len(documents))
-	for d, counts := range documents {
-		vector := make([]float32, len(counts))
-		for i, c := range counts {
-			vector[i] = float32(1 + c.Times)
-		}
-		kernel.Log(vector, vector)
-		for i, c := range counts {
-			vector[i] *= rarities[c.Word]
-		}
-		kernel.Scale(vector, vector, inverseRoot(kernel.Dot(vector, vector)))
-		vectors[d] = vector
-	}
-	return vectors
-}
-
-func normaliseColumns(m kernel.Matrix) {
-	scales := make([]float32, m.Cols)
-	for row := range slices.Chunk(m.Data, m.Cols) {
-		for column, x := range row {
-			scales[column] += x * x
-		}
-	}
-	for column, square := range scales {
-		scales[column] = inverseRoot(square)
-	}
-	for row := range slices.Chunk(m.Data, m.Cols) {
-		for column := range row {
-			row[column] *= scales[column]
-		}
-	}
-}
-
-func inverseRoot(x float32) float32 { return float32(1 / math.Sqrt(float64(x)+1e-12)) }

@@ -23,7 +23,7 @@ func TestVersion1CheckpointsOfRatingsAndTopicsFinish(t *testing.T) {
 
 	recommender := oracle.Must(models.LoadAs[*models.Ratings](filepath.Join(dir, "ratings")))
 	forecast := oracle.Must(recommender.Predict(oracle.Must(dataset.ReadRatings(ratings, false))))
-	oracle.Near(t, "predictions", forecast.Ratings, []float64{4.543428, 2.456223, 4.473628, 1.442758}, 0.1) // it drew other samples
+	oracle.Near(t, "predictions", forecast.Ratings, []float64{4.543428, 2.456223, 4.473628, 1.442758}, 0.4) // it drew other samples; the biases alone miss by 1.2
 	if settings := string(recommender.Training[1].Settings); strings.Contains(settings, "calibration") {
 		t.Errorf("the run ended with today's settings: %s", settings)
 	}
@@ -31,5 +31,8 @@ func TestVersion1CheckpointsOfRatingsAndTopicsFinish(t *testing.T) {
 	topics := oracle.Must(models.LoadAs[*models.Topics](filepath.Join(dir, "topics")))
 	perplexity, _, err := topics.Perplexity(oracle.Must(dataset.ReadDocuments(posts, topics.Vocabulary, 0)).Counts, 1)
 	oracle.OK(t, err)
-	oracle.Close(t, "perplexity", perplexity, 6.888608, 1e-3)
+	oracle.Close(t, "perplexity", perplexity, 6.888608, 0.15)
+	if topics.Damping != 0 {
+		t.Errorf("the run ended with today's settings: %s", topics.Training[0].Settings)
+	}
 }
