@@ -48,10 +48,8 @@ func CheckHistoryPath(path string) error {
 	if err == nil && !info.Mode().IsRegular() {
 		return errors.Errorf("%s is where the model's history goes, and is not a regular file", path)
 	}
-	if err == nil && info.Size() > 0 {
-		if !tensorfile.Is(path) {
-			return errors.Errorf("%s is where the model's history goes, and holds something else; move it", path)
-		}
+	if err == nil && info.Size() > 0 && !tensorfile.Declares(path, "format", historyFormat) {
+		return errors.Errorf("%s is where the model's history goes, and holds something else; move it", path)
 	}
 	return safefile.Check(path)
 }

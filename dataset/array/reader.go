@@ -1,6 +1,7 @@
 package array
 
 import (
+	"fmt"
 	"io"
 	"slices"
 
@@ -56,13 +57,15 @@ func newReader(h header, data io.Reader) (*Reader, error) {
 	return &Reader{header: h, data: data}, nil
 }
 
+var errEmpty = errors.New("is empty")
+
 // measure checks the shape, and sets the width.
 func (h *header) measure() error {
 	if len(h.Shape) == 0 {
 		h.Shape = []int{1}
 	}
 	if slices.Min(h.Shape) < 1 {
-		return errors.Errorf("is empty: its shape is %v", h.Shape)
+		return fmt.Errorf("%w: its shape is %v", errEmpty, h.Shape)
 	}
 	h.Width = 1
 	for _, n := range h.Shape[1:] {

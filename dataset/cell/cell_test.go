@@ -2,6 +2,7 @@ package cell
 
 import (
 	"math"
+	"math/rand/v2"
 	"strconv"
 	"testing"
 )
@@ -18,6 +19,20 @@ func TestParseNumber(t *testing.T) {
 	for _, text := range []string{"", "-", "1,23", "0,123", "1,2,3", "1.2.3", "1-2", "--1", "$", "$5%", "0x10", "1_0", "1e999", "CAD12", "5 kg"} {
 		if n, ok := ParseNumber(text, '.'); ok {
 			t.Errorf("%q is taken for %g", text, n.Value)
+		}
+	}
+}
+
+func TestLongNumbersAreRightlyRounded(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	texts := []string{"9007199254740993.0", "9007199254740993.01", "4503599627370496.5", "4503599627370497.5", "0.0000000000000000"}
+	for range 100_000 {
+		texts = append(texts, strconv.FormatFloat(r.NormFloat64()*math.Pow10(r.IntN(4)), 'f', 12+r.IntN(8), 64))
+	}
+	for _, text := range texts {
+		want, _ := strconv.ParseFloat(text, 64)
+		if got, _, ok := ParsePlain(text, '.'); !ok || got != want {
+			t.Fatalf("%s is %v, want %v", text, got, want)
 		}
 	}
 }

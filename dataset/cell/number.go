@@ -2,6 +2,7 @@ package cell
 
 import (
 	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode"
@@ -16,7 +17,9 @@ const exactDigits = 15
 // ManyDecimals stands for the decimals of a measurement that has an exponent, or more digits than a float64 keeps.
 const ManyDecimals = 254
 
-var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15}
+var powersOfTen = [...]uint64{
+	1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18,
+}
 
 // ParsePlain reads a number as programs write it: digits with perhaps a minus sign, a decimal mark and a signed
 // exponent. Unless decimals is ManyDecimals, writing the value with that many gives the text back. So it refuses what
@@ -44,18 +47,35 @@ func ParsePlain(text string, mark byte) (value float64, decimals int, ok bool) {
 			return 0, 0, false
 		}
 	}
-	if at < len(text) || whole+decimals > exactDigits {
+	const wordDigits = 19 // that always fit 64 bits
+	switch {
+	case at == len(text) && decimals == 0 && whole <= exactDigits:
+		value = float64(int64(digits))
+	case at == len(text) && whole+decimals <= exactDigits:
+		value = float64(int64(digits)) / float64(int64(powersOfTen[decimals])) // exact operands, so rightly rounded
+	case at == len(text) && decimals > 0 && whole+decimals <= wordDigits:
+		value, decimals = divide(digits, powersOfTen[decimals]), ManyDecimals
+	default:
 		return parseLong(text, mark, text[at:], decimals)
-	}
-	// Both operands are exact, so the quotient is correctly rounded.
-	value = float64(int64(digits))
-	if decimals > 0 {
-		value /= powersOfTen[decimals]
 	}
 	if first == 1 {
 		value = -value
 	}
 	return value, decimals, true
+}
+
+// divide returns a/b rightly rounded. The quotient is taken to 62 bits or more, and its last is set if anything
+// remains, so that it never passes for a tie.
+func divide(a, b uint64) float64 {
+	shiftA, shiftB := bits.LeadingZeros64(a), bits.LeadingZeros64(b)
+	a, b = a<<shiftA, b<<shiftB
+	quotient, remainder := bits.Div64(a>>2, a<<62, b)
+	if remainder != 0 {
+		quotient |= 1
+	}
+	const bias, fractionBits = 1023, 52
+	scale := math.Float64frombits(uint64(bias+shiftB-shiftA-62) << fractionBits)
+	return float64(int64(quotient)) * scale
 }
 
 // parseLong reads a measurement whose digits are followed by tail.

@@ -60,16 +60,16 @@ func logicalConverter(logical format.LogicalTypeValue) converter {
 		return func(v parquet.Value) (string, float64) { return decimal(v, int(t.Scale)) }
 	case *format.UUIDType:
 		return asText(func(v parquet.Value) string { return hex.EncodeToString(v.ByteArray()) })
-	case *format.Float16Type:
-		return func(v parquet.Value) (string, float64) {
-			return "", array.HalfFloat(binary.LittleEndian.Uint16(v.ByteArray()))
-		}
 	case *format.IntType:
 		if !t.IsSigned {
 			return unsigned
 		}
 	}
 	return nil
+}
+
+func halfFloat(v parquet.Value) (string, float64) {
+	return "", array.HalfFloat(binary.LittleEndian.Uint16(v.ByteArray()))
 }
 
 func integer(v parquet.Value) int64 {

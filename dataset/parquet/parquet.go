@@ -65,7 +65,12 @@ func (t *table) findColumns() error {
 		if !field.Leaf() || field.Repeated() {
 			return errors.Errorf("column %.40q holds lists or records; give each of their values a column", field.Name())
 		}
-		t.columns = append(t.columns, &column{name: field.Name(), index: j, convert: converterFor(field.Type())})
+		c := &column{name: field.Name(), index: j, convert: converterFor(field.Type())}
+		// The library's own types leave out half floats. The file's list of fields begins with its root.
+		if _, isHalf := t.file.Metadata().Schema[1+j].LogicalType.Value.(*format.Float16Type); isHalf {
+			c.convert = halfFloat
+		}
+		t.columns = append(t.columns, c)
 	}
 	var pandas struct {
 		Index []any `json:"index_columns"`

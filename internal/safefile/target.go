@@ -72,10 +72,7 @@ func streamOf(file fs.FileInfo, system string) *os.File {
 
 // IsFile reports whether path names a regular file, or one that is yet to be made. Standard output, a device and a
 // pipe have no place beside them for a checkpoint or any other companion.
-func IsFile(path string) bool {
-	t, err := locate(path)
-	return path != "" && (err != nil || t.stream == nil && !t.special)
-}
+func IsFile(path string) bool { return path != "" && Beside(path, "") != "" }
 
 // followLinks differs from filepath.EvalSymlinks in that the last link may
 // point to a file that does not exist yet. It never cleans the path, because

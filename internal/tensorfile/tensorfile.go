@@ -143,18 +143,6 @@ func Open(path string) (*File, error) {
 	return Read(file)
 }
 
-// Is reports whether the file at path begins as a safetensors file does.
-func Is(path string) bool {
-	file, err := os.Open(path)
-	if err != nil {
-		return false
-	}
-	defer file.Close()
-	start := make([]byte, 9)
-	_, err = io.ReadFull(file, start)
-	return err == nil && start[8] == '{' && binary.LittleEndian.Uint64(start) < MaxBytes
-}
-
 // Declares reports whether the header of a file, which may be damaged, gives a field that value.
 func Declares(path, field, value string) bool {
 	file, err := os.Open(path)
