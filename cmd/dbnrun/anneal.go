@@ -1,138 +1,177 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pkg/errors"
-	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/stat"
-	"gorgonia.org/tensor"
 
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/dataset/problems"
-	"github.com/deepbelief/deepbelief/internal/dense"
-	"github.com/deepbelief/deepbelief/models"
+	"github.com/deepbelief/deepbelief/models/search"
 	"github.com/deepbelief/deepbelief/ops"
 	"github.com/deepbelief/deepbelief/pictures"
 )
 
 type annealCommand struct {
-	Problem      string          `arg:"" help:"A file of lines \"i j value\"."`
-	Format       problems.Format `placeholder:"NAME" help:"gset, ising, qubo, biqmac or matrix (default: what the file declares)."`
-	Sweeps       *int            `placeholder:"N" help:"Sweeps in the schedule (default: a few seconds' worth). Ten at temperature 0 follow."`
-	Reads        *int            `placeholder:"N" help:"Independent runs, of which the best is given (default: 128)."`
-	Rule         ops.UpdateRule  `enum:"metropolis,gibbs" default:"metropolis" help:"How a unit flips: metropolis or gibbs."`
-	Schedule     string          `enum:"geometric,linear" default:"geometric" help:"How the temperature falls: geometric or linear."`
-	Hot          *float64        `xor:"hot" placeholder:"T" help:"The first temperature (default: from the problem's scale)."`
-	Cold         *float64        `xor:"cold" placeholder:"T" help:"The last temperature (default: from the problem's scale)."`
-	Temperatures []float64       `xor:"hot,cold" placeholder:"T,T" help:"Your own schedule. Each temperature holds for an equal share of the sweeps."`
-	Plot         string          `placeholder:"FILE.png" help:"Draw the energy and the temperature."`
-	Seed         uint64          `default:"1" help:"Seed of the random numbers."`
+	Problem  string          `arg:"" help:"A file of lines \"i j value\", or a square matrix; - is standard input."`
+	Format   problems.Format `placeholder:"NAME" help:"gset, ising, qubo, biqmac or matrix (default: what the file declares)."`
+	Maximise bool            `aliases:"maximize" help:"Seek the highest energy. A cut is maximised in any case."`
+
+	Seconds *float64      `placeholder:"N" help:"Search for this long. The result then depends on the machine's speed."`
+	Effort  *float64      `placeholder:"X" help:"Multiply each run's work, and keep one answer for one seed (default: 1)."`
+	Runs    *int          `placeholder:"N" help:"Independent runs, which are recombined (default: 2 to 6)."`
+	Target  *float64      `placeholder:"VALUE" help:"Stop at this energy or better; for gset, at this cut."`
+	Start   string        `placeholder:"FILE" help:"A state to improve: its values, or an earlier result."`
+	States  *int          `placeholder:"N" help:"Give this many of the best distinct states (default: 1)."`
+	Method  search.Method `default:"auto" placeholder:"NAME" help:"auto, population, tabu, one-hot, repair or plain (default: auto)."`
+	NoExact bool          `help:"Search even the parts that can be solved exactly."`
+	Plot    string        `placeholder:"FILE.png" help:"Draw the energy as the search goes."`
+	Seed    uint64        `default:"1" help:"Seed of the random numbers."`
+
+	Plain plainFlags `embed:"" group:"Plain annealing, which any of these chooses:"`
+}
+
+type plainFlags struct {
+	Sweeps       *int           `placeholder:"N" help:"Sweeps in the schedule (default: a second's worth). Ten at temperature 0 follow."`
+	Reads        *int           `placeholder:"N" help:"Independent replicas, of which the best is given (default: 128)."`
+	Rule         ops.UpdateRule `placeholder:"NAME" help:"How a unit flips: metropolis (default) or gibbs."`
+	Schedule     search.Cooling `placeholder:"NAME" help:"How the temperature falls: geometric (default) or linear."`
+	Hot          *float64       `placeholder:"T" help:"The first temperature (default: from the problem's scale)."`
+	Cold         *float64       `placeholder:"T" help:"The last temperature (default: from the problem's scale)."`
+	Temperatures []float64      `placeholder:"T,T" help:"Your own schedule. Each temperature holds for an equal share of the sweeps."`
 }
 
 func (annealCommand) Help() string {
 	return `Each format's energy is minimised:
 
-	gset   sum of value·s[i]·s[j], with s = ±1, so the cut is largest. The first line is "nodes edges".
-	ising  the same, and a line "i i h" adds h·s[i].
-	qubo   sum of value·x[i]·x[j], with x = 0 or 1.
+	gset    sum of value·s[i]·s[j], with s = ±1, so the cut is largest. The first line is "nodes edges".
+	ising   the same, and a line "i i h" adds h·s[i].
+	qubo    sum of value·x[i]·x[j], with x = 0 or 1.
+	biqmac  the same, but a line off the diagonal counts twice.
+	matrix  x'Qx for a square Q, as text, .npy or MatrixMarket.
+
+Ctrl-C prints the best state so far.
 
 Example:
 
-	dbnrun anneal G1.txt --format gset --plot G1.png`
+	dbnrun anneal G1.txt --format gset --seconds 10 --plot G1.png`
+}
+
+// positive refuses a flag that was given as 0 or less, since the library takes 0 for its default.
+func positive[T int | float64](flag string, given *T) (value T, err error) {
+	if given == nil {
+		return 0, nil
+	}
+	if !(*given > 0) {
+		return 0, errors.Errorf("--%s is %v; it must be above 0", flag, *given)
+	}
+	return *given, nil
+}
+
+func (a annealCommand) settings() (search.Settings, error) {
+	const mostSeconds = 1e9
+	s := search.Settings{Method: a.Method, Target: a.Target, NoExact: a.NoExact, Seed: a.Seed, Plain: search.Annealing{
+		Rule: a.Plain.Rule, Cooling: a.Plain.Schedule, Hot: a.Plain.Hot, Cold: a.Plain.Cold, Temperatures: a.Plain.Temperatures,
+	}}
+	var seconds float64
+	var errs [6]error
+	seconds, errs[0] = positive("seconds", a.Seconds)
+	s.Effort, errs[1] = positive("effort", a.Effort)
+	s.Runs, errs[2] = positive("runs", a.Runs)
+	s.States, errs[3] = positive("states", a.States)
+	s.Plain.Sweeps, errs[4] = positive("sweeps", a.Plain.Sweeps)
+	s.Plain.Reads, errs[5] = positive("reads", a.Plain.Reads)
+	if err := cmp.Or(errs[:]...); err != nil {
+		return s, err
+	}
+	s.Duration = time.Duration(math.Ceil(min(seconds, mostSeconds) * float64(time.Second)))
+	return s, s.Validate()
 }
 
 func (a annealCommand) Validate() error {
-	switch {
-	case a.Sweeps != nil && (*a.Sweeps < max(1, len(a.Temperatures)) || *a.Sweeps > models.MaxSweeps):
-		return errors.Errorf("--sweeps is %d; it must be from %d to %d", *a.Sweeps, max(1, len(a.Temperatures)), models.MaxSweeps)
-	case a.Hot != nil && a.Cold != nil && *a.Hot < *a.Cold:
-		return errors.Errorf("--hot is %g, which is below --cold, %g", *a.Hot, *a.Cold)
-	case a.Reads != nil && *a.Reads < 1:
-		return errors.Errorf("--reads is %d; it must be at least 1", *a.Reads)
+	if a.Problem == "-" && a.Start == "-" {
+		return errors.New("the problem and --start cannot both be standard input")
 	}
-	for _, t := range []*float64{a.Hot, a.Cold} {
-		if t != nil && !(*t > 0 || *t == 0 && a.Schedule == "linear") {
-			return errors.Errorf("a temperature of %g cannot end a %s schedule", *t, a.Schedule)
-		}
-	}
-	return nil
-}
-
-func (a annealCommand) schedule(m *models.Boltzmann) []float64 {
-	sweeps := max(m.Sweeps(), len(a.Temperatures))
-	hot, cold := m.Scale()
-	override(&sweeps, a.Sweeps)
-	override(&hot, a.Hot)
-	override(&cold, a.Cold)
-	if a.Cold == nil {
-		cold = min(cold, hot)
-	}
-	schedule := models.Linear(hot, cold, sweeps)
-	if a.Schedule == "geometric" {
-		schedule = models.Geometric(hot, cold, sweeps)
-	}
-	for i := 0; i < sweeps && len(a.Temperatures) > 0; i++ {
-		schedule[i] = a.Temperatures[i*len(a.Temperatures)/sweeps]
-	}
-	return models.Quenched(schedule)
+	_, err := a.settings()
+	return err
 }
 
 func (a annealCommand) Run(c *console) error {
-	if a.Plot != "" {
-		if err := checkOutput(a.Plot, []string{".png"}, a.Problem); err != nil {
-			return err
-		}
+	settings, err := a.settings()
+	if err := cmp.Or(err, checkOutput(a.Plot, []string{".png"}, a.Problem, a.Start)); err != nil {
+		return err
 	}
 	problem, err := dataset.ReadProblem(a.Problem, a.Format)
 	if err != nil {
 		return err
 	}
-	machine, err := models.FromProblem(problem)
-	if err != nil {
-		return errors.Wrap(err, a.Problem)
-	}
-	settings := models.Annealing{Temperatures: a.schedule(machine), Rule: a.Rule, Seed: a.Seed}
-	override(&settings.Replicas, a.Reads)
-	best, mean, temperature := pictures.Curve{Name: "best"}, pictures.Curve{Name: "mean"}, pictures.Curve{}
-	if a.Plot != "" {
-		settings.OnProgress = func(sweeps int, energies []float64) {
-			best.Add(float64(sweeps), floats.Min(energies))
-			mean.Add(float64(sweeps), stat.Mean(energies, nil))
-			temperature.Add(float64(sweeps), settings.Temperatures[sweeps-1])
+	problem.Maximise = a.Maximise
+	if a.Start != "" {
+		if settings.Start, err = dataset.ReadState(a.Start, problem); err != nil {
+			return err
 		}
 	}
-	states, err := machine.Settle(c.ctx, settings)
-	if err != nil {
+	watcher := newSearchWatcher(c, problem)
+	if watcher.bar != nil || a.Plot != "" {
+		settings.OnProgress = watcher.see
+	}
+	ctx, stop := c.interruptible()
+	defer stop()
+	found, interruption := search.Solve(ctx, problem, settings)
+	watcher.close()
+	if found == nil {
+		return errors.Wrap(interruption, a.Problem)
+	}
+	if err := c.print(a.describe(problem, found, c.json)); err != nil {
 		return err
 	}
 	if a.Plot != "" {
-		err = saveCharts(a.Plot, pictures.Chart{Title: "energy", X: "sweeps", Curves: []pictures.Curve{best, mean}},
-			pictures.Chart{Title: "temperature", X: "sweeps", Curves: []pictures.Curve{temperature}})
+		return cmp.Or(pictures.SaveCharts(a.Plot, watcher.charts()...), interruption)
 	}
-	if err != nil {
-		return err
-	}
-	return c.print(append(bestRead(problem, states), field{"sweeps", len(settings.Temperatures)}))
+	return interruption
 }
 
-func bestRead(problem *dataset.Problem, states *tensor.Dense) result {
-	m := dense.View(states)
-	energies := make([]float64, m.Rows)
-	for r := range energies {
-		energies[r] = problem.Energy(dense.Row(m, r))
+func (a annealCommand) describe(problem *problems.Problem, found *search.Result, asJSON bool) result {
+	r, statistics := describeSolution(problem, found.Best), found.Statistics()
+	r.add("first_index", problem.First)
+	r.add("proved_optimal", found.Optimal)
+	r.add("method", found.Method)
+	r.add("mean_energy", statistics.MeanEnergy)
+	r.add("reads", statistics.Reads)
+	r.add("reads_at_best", statistics.ReadsAtBest)
+	r.add("sweeps", statistics.Sweeps)
+	if a.Seconds != nil {
+		r.add("seconds_to_best", found.FoundAfter.Round(time.Millisecond).Seconds())
 	}
-	best := floats.MinIdx(energies)
-	state, r := dense.Row(m, best), result{{"energy", exact(energies[best])}}
-	if problem.Format == dataset.Gset {
-		r.add("cut", exact(problem.Cut(state)))
+	if a.States == nil {
+		return r
 	}
-	return append(r, result{
-		{"state", stateList(state)}, {"first_index", problem.First}, {"mean_energy", stat.Mean(energies, nil)},
-		{"reads", m.Rows}, {"reads_at_best", floats.Count(func(e float64) bool { return e == energies[best] }, energies)},
-	}...)
+	objects, lines := []map[string]any{}, []string{}
+	for _, other := range found.Others {
+		object, words := map[string]any{}, []string{}
+		for _, f := range describeSolution(problem, other) {
+			object[f.key] = f.value
+			words = append(words, fmt.Sprint(f.key, " ", f.value))
+		}
+		objects, lines = append(objects, object), append(lines, strings.Join(words, ", "))
+	}
+	if asJSON {
+		return append(r, field{"others", objects})
+	}
+	return append(r, field{"others", lines})
+}
+
+func describeSolution(problem *problems.Problem, s search.Solution) result {
+	r := result{{"energy", exact(s.Energy)}}
+	if problem.Format == problems.Gset {
+		r.add("cut", exact(problem.Cut(s.State)))
+	}
+	return append(r, field{"state", stateList(s.State)})
 }
 
 // exact is a number that is shown with all its digits.

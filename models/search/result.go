@@ -1,0 +1,170 @@
+package search
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/pkg/errors"
+
+	"github.com/deepbelief/deepbelief/dataset/problems"
+)
+
+// Solution is a state, in the problem's own values, with its energy by the problem's own terms.
+type Solution struct {
+	State  []float32
+	Energy float64
+}
+
+// Result is what a search found. It is plain data, which encoding/gob or encoding/json can send to another process.
+type Result struct {
+	// Best is the best state. Others follow it in order, up to Settings.States in all. In a problem without
+	// fields, a state and its mirror image count as one.
+	Best   Solution
+	Others []Solution
+	// Optimal is set if Best is proved to be the best of all states.
+	Optimal bool
+	// Method is that of the first run to end at the best energy that any did.
+	Method Method
+	// Runs are in the order of their indices. Best may be better than any of them, since it recombines them.
+	Runs []Run
+	// FoundAfter is when the best energy was first reached. Unlike the rest, it varies from one call to the next.
+	FoundAfter time.Duration
+}
+
+// Run is the outcome of one independent run.
+type Run struct {
+	Index  int
+	Method Method
+	// Energies holds the run's best energy or, for Plain, the last energy of each read.
+	Energies []float64
+	// Sweeps counts the sweeps that each of its replicas made.
+	Sweeps    int
+	Solutions []Solution
+}
+
+// Statistics describes the reads of a search: its runs, or the replicas of plain annealing.
+type Statistics struct {
+	Reads, ReadsAtBest int
+	MeanEnergy         float64
+	// Sweeps is the sum over the runs.
+	Sweeps int
+}
+
+// Statistics sums up the runs.
+func (r *Result) Statistics() (s Statistics) {
+	total := 0.0
+	for _, run := range r.Runs {
+		s.Sweeps += run.Sweeps
+		for _, energy := range run.Energies {
+			s.Reads++
+			total += energy
+			if math.Abs(energy-r.Best.Energy) <= 1e-12*math.Abs(energy) {
+				s.ReadsAtBest++
+			}
+		}
+	}
+	s.MeanEnergy = r.Best.Energy
+	if s.Reads > 0 {
+		s.MeanEnergy = total / float64(s.Reads)
+	}
+	return s
+}
+
+// Merge joins the results of the shares of one search. Without a Duration, and except with Plain, where
+// each share makes reads of its own, it gives what a single process would have. It leaves FoundAfter 0.
+func Merge(p *problems.Problem, settings Settings, shares ...*Result) (*Result, error) {
+	s, err := newSearcher(p, settings)
+	if err != nil {
+		return nil, err
+	}
+	if len(shares) == 0 || slices.Contains(shares, nil) {
+		return nil, errors.New("there must be a result for each share")
+	}
+	var runs []Run
+	for _, share := range shares {
+		runs = append(runs, share.Runs...)
+	}
+	for _, run := range runs {
+		if len(run.Solutions) == 0 {
+			return nil, errors.Errorf("run %d has no solution", run.Index)
+		}
+		for _, solution := range run.Solutions {
+			if err := p.CheckState(solution.State); err != nil {
+				return nil, errors.Wrapf(err, "a state of run %d", run.Index)
+			}
+		}
+	}
+	return s.conclude(runs), nil
+}
+
+// conclude recombines the runs, in an order that does not depend on which ended first.
+func (s *searcher) conclude(runs []Run) *Result {
+	runs = s.counted(runs)
+	result := &Result{Method: s.Method, Runs: runs}
+	list := newShortlist(s.whole, s.States)
+	for _, run := range runs {
+		for k, solution := range run.Solutions {
+			c := s.whole.candidate(spinsOf(solution.State))
+			if k == 0 && (len(list.members) == 0 || c.energy < list.best().energy-s.whole.resolution) {
+				result.Method = run.Method
+			}
+			list.offer(c)
+		}
+		result.Optimal = result.Optimal || run.Method == Exact
+	}
+	if s.Method != Plain || len(runs) == 0 {
+		s.polish(list, runs)
+	}
+	solutions := s.solutions(list.members)
+	result.Best, result.Others = solutions[0], solutions[1:]
+	return result
+}
+
+// counted sorts the runs. It drops those that a single thread would not have begun, since one before them reached
+// the target, and all but one of those that several shares solved exactly.
+func (s *searcher) counted(runs []Run) []Run {
+	slices.SortStableFunc(runs, func(a, b Run) int { return cmp.Compare(a.Index, b.Index) })
+	last := slices.IndexFunc(runs, func(r Run) bool { return r.Method == Exact || s.Duration == 0 && s.reaches(r) })
+	if last >= 0 {
+		return runs[:last+1]
+	}
+	return runs
+}
+
+func (s *searcher) reaches(r Run) bool { return s.problem.Sign()*r.Solutions[0].Energy <= s.target }
+
+// polish lets the best state take the better clusters of the start and of every run, and fills up the list.
+func (s *searcher) polish(list *shortlist, runs []Run) {
+	var donors []spins
+	if s.Start != nil {
+		donors = append(donors, spinsOf(s.Start))
+		list.offer(s.whole.candidate(donors[0]))
+	}
+	if len(list.members) == 0 {
+		list.offer(s.whole.candidate(slices.Repeat(spins{-1}, s.whole.size())))
+	}
+	for _, run := range runs {
+		donors = append(donors, spinsOf(run.Solutions[0].State))
+	}
+	best, recombiner := list.best().clone(), newRecombiner(s.whole)
+	for _, donor := range donors {
+		recombiner.improve(&best, donor)
+	}
+	list.offer(s.whole.descend(best.spins))
+	if s.States > 1 {
+		list.addNeighbours()
+	}
+}
+
+// solutions puts states of the whole problem into its own terms, best first.
+func (s *searcher) solutions(members []candidate) (solutions []Solution) {
+	for _, c := range members {
+		state := c.spins.values(s.problem.Off())
+		solutions = append(solutions, Solution{state, s.problem.Energy(state)})
+	}
+	sign := s.problem.Sign()
+	slices.SortStableFunc(solutions, func(a, b Solution) int { return cmp.Compare(sign*a.Energy, sign*b.Energy) })
+	return solutions
+}

@@ -1,0 +1,73 @@
+package search
+
+import (
+	"math"
+	"slices"
+
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+
+	"github.com/deepbelief/deepbelief/graph"
+	"github.com/deepbelief/deepbelief/internal/dense"
+	"github.com/deepbelief/deepbelief/ops"
+)
+
+// sweeper anneals a few replicas on one thread, by running the graph's sweep op.
+type sweeper struct {
+	*landscape
+	program *graph.Program
+	// states has a row for each replica, and temperatures one piece of a schedule.
+	states, temperatures *tensor.Dense
+}
+
+// newSweeper returns replicas that begin at random.
+func (l *landscape) newSweeper(replicas int, seed uint64) (*sweeper, error) {
+	// A piece is short enough to be interrupted, but long against moving the states in and out of their lanes.
+	const pieceWork, longestPiece = 5e7, 4096
+	shortest := 1 + 2000/(4+l.meanDegree())
+	piece := int(min(max(pieceWork/l.sweepWork, shortest), longestPiece))
+	engine, err := ops.NewEngine(ops.Config{Threads: 1})
+	if err != nil {
+		return nil, err
+	}
+	s := &sweeper{landscape: l, states: dense.Blank(replicas, l.size()), temperatures: dense.New(piece)}
+	s.program = graph.NewProgram(engine, seed, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
+		now := b.Parameter("states", s.states)
+		b.Carry(now, b.Keep(b.Ops.CorrelatedSweep(l.machine.Layer(b), now, nil, in[0], ops.Metropolis, b.Random)))
+		return nil
+	})
+	return s, nil
+}
+
+// sweep makes one sweep at each temperature. After each piece it asks whether to go on, given the sweeps just made.
+func (s *sweeper) sweep(schedule []float64, goOn func(sweeps int) bool) error {
+	temperatures := s.temperatures.Float32s()
+	for piece := range slices.Chunk(schedule, len(temperatures)) {
+		for i := range temperatures {
+			temperatures[i] = float32(math.NaN())
+		}
+		for i, temperature := range piece {
+			temperatures[i] = float32(s.scale * temperature)
+		}
+		if _, err := s.program.Run(s.temperatures); err != nil {
+			return err
+		}
+		if !goOn(len(piece)) {
+			break
+		}
+	}
+	return nil
+}
+
+func (s *sweeper) write(replica int, from spins) {
+	row := dense.Row(dense.View(s.states), replica)
+	for i, spin := range from {
+		row[i] = float32(spin)
+	}
+}
+
+func (s *sweeper) read(replica int, into spins) {
+	for i, x := range dense.Row(dense.View(s.states), replica) {
+		into[i] = int8(x)
+	}
+}
