@@ -24,11 +24,15 @@ const (
 	MaxTerms     = problems.MaxTerms
 )
 
-// ReadProblem reads a problem from text or from a square .npy matrix, gzipped or not. The path "-" is standard input.
+// ReadProblem reads a problem from text or from a square matrix in .npy or .npz, gzipped or not. The path "-" is standard input.
 // With the format problems.Declared, the file must say what it holds.
 func ReadProblem(path string, format problems.Format) (*Problem, error) {
 	return input.Parse(path, func(f *input.File) (*Problem, error) {
 		if !array.Matches(f) {
+			// Lines names a foreign format. Parse decodes for itself, so that comments may be in any encoding.
+			if _, err := f.Lines(""); err != nil {
+				return nil, err
+			}
 			return problems.Parse(f, format)
 		}
 		matrix, err := array.Read(f)
