@@ -1,8 +1,6 @@
 package main
 
 import (
-	"context"
-	"fmt"
 	"path/filepath"
 	"time"
 
@@ -11,10 +9,7 @@ import (
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/internal/mnist"
-	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/ops"
-	"github.com/deepbelief/deepbelief/trainers"
-	"github.com/deepbelief/deepbelief/units"
 )
 
 // job is one row of the table.
@@ -34,6 +29,11 @@ var jobs = []job{
 	binaryRBM(2000, 100, 1),
 	binaryRBM(500, 10, 1),
 	binaryRBM(500, 100, 10),
+	{"Gaussian RBM, 784 dense columns, 500 hidden", []any{"gaussian_rbm"}, gaussianRBM},
+	{"categorical RBM, 100 columns of 21 states, 100 hidden, CD-5", []any{"categorical_rbm"}, categoricalRBM},
+	{"fine-tuning 784-500-500-2000-10", []any{"fine_tuning"}, fineTuning},
+	{"sampling 784×500, 100 chains", []any{"sampling"}, sampling},
+	{"AIS 784×500, 128 runs", []any{"ais"}, ais},
 }
 
 // inputs is what every job is given.
@@ -42,40 +42,13 @@ type inputs struct {
 	precision ops.Precision
 }
 
+// rows is the number of images, which sets the size of every job.
+func (in inputs) rows() int { return in.images.Shape()[0] }
+
 func loadInputs(mnistDir string, rows int, precision ops.Precision) (inputs, error) {
 	images, _, _, err := dataset.Load(filepath.Join(mnistDir, mnist.TrainImages), dataset.Options{})
 	if err != nil {
 		return inputs{}, err
 	}
 	return inputs{images: dense.Rows(images, 0, rows), precision: precision}, nil
-}
-
-// firstEpoch returns the time of the one epoch that train runs.
-func (in inputs) firstEpoch(train func(*trainers.Trainer) error) (elapsed time.Duration, err error) {
-	err = train(&trainers.Trainer{Precision: in.precision, OnEpoch: func(r trainers.Report) { elapsed = r.Duration }})
-	return elapsed, err
-}
-
-// contrast times an epoch of CD with momentum and weight decay.
-func (in inputs) contrast(rows *tensor.Dense, visible units.Side, hidden, batch, steps int, rate float64) (time.Duration, error) {
-	rbm, err := models.NewRBM(visible, units.Binary(hidden), 1)
-	if err != nil {
-		return 0, err
-	}
-	settings := trainers.DefaultCD()
-	settings.Schedule = trainers.Schedule{Epochs: 1, Batch: batch, Rate: rate, Momentum: 0.9, WeightDecay: 2e-4}
-	settings.Steps = steps
-	return in.firstEpoch(func(t *trainers.Trainer) error {
-		return t.RBM(context.Background(), rbm, trainers.Data{Rows: rows}, settings)
-	})
-}
-
-func binaryRBM(hidden, batch, steps int) job {
-	return job{
-		name: fmt.Sprintf("binary RBM, %d hidden, batch %d, CD-%d", hidden, batch, steps),
-		peer: []any{"binary_rbm", hidden, batch, steps},
-		ours: func(in inputs) (time.Duration, error) {
-			return in.contrast(in.images, units.Binary(784), hidden, batch, steps, 0.05)
-		},
-	}
 }

@@ -74,6 +74,78 @@ def binary_rbm(images: torch.Tensor, hidden: int, batch: int, steps: int) -> Way
     return in_torch(lambda rows: contrast(rows, hidden, batch, steps, 0.05, torch.sigmoid_), images)
 
 
+@job
+def gaussian_rbm(images: torch.Tensor) -> Ways:
+    return in_torch(lambda rows: contrast(rows, 500, 100, 1, 0.001, lambda x: x), torch.randn(len(images) // 3, 784))
+
+
+@job
+def categorical_rbm(images: torch.Tensor) -> Ways:
+    columns, states = 100, 21
+
+    def one_hot(inputs: torch.Tensor) -> torch.Tensor:
+        # With the states on the middle axis, softmax and cumsum run along contiguous columns, which is fastest.
+        below = inputs.view(-1, states, columns).float().softmax(1).cumsum_(1)
+        chosen = (below < torch.rand(len(inputs), 1, columns)).sum(1, keepdim=True).clamp_(max=states - 1)
+        return torch.zeros(below.shape, dtype=inputs.dtype).scatter_(1, chosen, 1).view(len(inputs), -1)
+
+    table = one_hot(torch.zeros(len(images) // 6, states * columns))
+    return in_torch(lambda rows: contrast(rows, 100, 100, 5, 0.05, one_hot), table)
+
+
+@job
+def fine_tuning(images: torch.Tensor) -> Ways:
+    layers: list[torch.nn.Module] = []
+    for inputs, outputs in [(784, 500), (500, 500), (500, 2000)]:
+        layers += [torch.nn.Linear(inputs, outputs), torch.nn.Sigmoid(), torch.nn.Dropout(0.2)]
+    net = torch.nn.Sequential(*layers, torch.nn.Linear(2000, 10))
+    adam = torch.optim.Adam(net.parameters(), fused=True)
+
+    def epoch(rows: torch.Tensor) -> None:
+        for chosen in torch.randperm(len(rows)).split(100):
+            with torch.autocast("cpu", enabled=rows.dtype == torch.bfloat16):
+                cost = torch.nn.functional.cross_entropy(net(rows.index_select(0, chosen)), chosen % 10)
+            adam.zero_grad()
+            torch.autograd.backward(cost)
+            adam.step()
+
+    return in_torch(epoch, images[: len(images) // 3])
+
+
+def any_rbm(rows: torch.Tensor) -> list[torch.Tensor]:
+    """Weights and both biases, in the rows' type. Dense products take as long with any values."""
+    return [0.1 * torch.randn(shape, dtype=rows.dtype) for shape in [(784, 500), (784,), (500,)]]
+
+
+@job
+def sampling(images: torch.Tensor) -> Ways:
+    def run(rows: torch.Tensor) -> None:
+        w, a, b = any_rbm(rows)
+        state = rows[:100]
+        for _ in range(len(rows) // 30):
+            state = draw(torch.addmm(a, draw(torch.addmm(b, state, w).sigmoid_()), w.T).sigmoid_())
+
+    return in_torch(run, images)
+
+
+@job
+def ais(images: torch.Tensor) -> Ways:
+    def run(rows: torch.Tensor) -> None:
+        w, a, b = any_rbm(rows)
+        base, steps = torch.zeros_like(a), len(rows) // 30
+        state, log_weights = rows[:128], torch.zeros(128, dtype=torch.float64)
+        for step in range(steps):
+            before, beta = step / steps, (step + 1) / steps
+            inputs = torch.addmm(b, state, w).float()  # in bfloat16 the two terms of a gain would be equal
+            heated = beta * inputs
+            gains = torch.nn.functional.softplus(heated).sub_(torch.nn.functional.softplus(before * inputs)).sum(1)
+            log_weights += gains + (beta - before) * (state @ (a - base))
+            hidden = draw(heated.sigmoid_()).to(rows.dtype)
+            state = draw(torch.addmm(torch.lerp(base, a, beta), hidden, w.T, alpha=beta).sigmoid_())
+
+    return in_torch(run, images)
+
+
 def main() -> None:
     raw = gzip.decompress((Path(sys.argv[1]) / "train-images-idx3-ubyte.gz").read_bytes())
     pixels = np.frombuffer(raw, np.uint8, offset=16).reshape(-1, 784)[: int(sys.argv[2])]
