@@ -25,8 +25,8 @@ type factors struct {
 	pending  bool        // it has not been multiplied out since the last run
 }
 
-// pack collects the factors of a result of that size, which come in pairs. Each pair is bytes if it can be.
-func (f *factors) pack(in []value, size int) {
+// pack collects the factors of a rows × cols result, which come in pairs. Each pair is bytes if it can be.
+func (f *factors) pack(in []value, rows, cols int) {
 	e := f.engine
 	f.floats, f.bytes = f.floats[:0], f.bytes[:0]
 	f.vectors = kernel.Term{X: emptied(f.vectors.X), Y: emptied(f.vectors.Y), Scale: 1}
@@ -49,7 +49,7 @@ func (f *factors) pack(in []value, size int) {
 	}
 	machine := e.machine
 	if len(f.bytes) == 0 {
-		machine = e.floatMachine(size)
+		machine = e.floatMachine(rows, cols)
 	}
 	machine.PackOuter(&f.Outer, f.floats, f.bytes...)
 }
@@ -92,7 +92,7 @@ func (e *Engine) sumOuters(name string, products ...outer) (*gorgonia.Node, erro
 	}
 	o := op{name: name, shape: tensor.Shape{rows, cols}, factors: &factors{engine: e, products: products}}
 	o.run = func(out value, in []value) {
-		o.factors.pack(in, rows*cols)
+		o.factors.pack(in, rows, cols)
 		o.factors.pending = o.factors.deferred
 		if !o.factors.deferred {
 			e.machine.Expand(out.Matrix, &o.factors.Outer)

@@ -26,6 +26,8 @@ const (
 const (
 	// fewWeights is the size of a matrix up to which its products are too quick to gain from fewer bits.
 	fewWeights = 8192
+	// fewUnits is the side of a matrix up to which bfloat16 would spend its gain on padding.
+	fewUnits = 32
 	// fewCases is the number of rows under which an outer product is as quick in floats.
 	fewCases = 3
 	// byteReach limits the noise that rounded weights add to a unit's input. That grows with
@@ -51,9 +53,10 @@ func (p Precision) resolved() (Precision, error) {
 // reduces reports whether products with that many weights are worth fewer bits, under Int8.
 func (e *Engine) reduces(weights int) bool { return e.precision == Int8 && weights > fewWeights }
 
-// floatMachine returns the machine for products of floats with that many weights.
-func (e *Engine) floatMachine(weights int) *kernel.Machine {
-	if e.precision == BFloat16 || e.reduces(weights) && kernel.Active().HasBFloat16() {
+// floatMachine returns the machine for products of floats with rows × cols weights.
+func (e *Engine) floatMachine(rows, cols int) *kernel.Machine {
+	gains := e.reduces(rows*cols) && min(rows, cols) > fewUnits && kernel.Active().HasBFloat16()
+	if e.precision == BFloat16 || gains {
 		return e.bfloat16
 	}
 	return e.machine

@@ -68,7 +68,7 @@ func (p *product) multiply(out kernel.Matrix, x *value, weights kernel.Matrix, f
 			return
 		}
 	}
-	floats, machine := e.floatsOf(x), e.floatMachine(weights.Rows*weights.Cols)
+	floats, machine := e.floatsOf(x), e.floatMachine(weights.Rows, weights.Cols)
 	if p.drawn == nil && e.precision == Float32 && !e.worthPacking(packed, p.transposed, floats.Rows) {
 		machine.MultiplyUnpacked(out, floats, weights, p.transposed, finish)
 		return

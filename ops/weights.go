@@ -151,7 +151,7 @@ func (e *Engine) packedFor(w kernel.Matrix, own *packedWeights) *packedWeights {
 // packFloats returns w, whose copies are in packed, ready for a product of floats.
 func (e *Engine) packFloats(packed *packedWeights, w kernel.Matrix, transposed bool) *kernel.Right {
 	return packed.direction(transposed).use(func(right *kernel.Right) {
-		e.floatMachine(w.Rows*w.Cols).PackRight(right, w, transposed)
+		e.floatMachine(w.Rows, w.Cols).PackRight(right, w, transposed)
 		e.notePacking(packed)
 	})
 }

@@ -2,13 +2,13 @@
 
 #include "textflag.h"
 
-TEXT ·tilesAMX(SB), NOSPLIT, $0-152
+TEXT ·tilesAMX(SB), NOSPLIT, $0-160
 	LEAQ configuration<>(SB), AX
 	BYTE $0xc4; BYTE $0xe2; BYTE $0x78; BYTE $0x49; BYTE $0x00; // LDTILECFG (AX)
-	MOVQ initStride+120(FP), DI
+	MOVQ initStride+128(FP), DI
 	IMUL3Q $4, DI, DI
-	MOVQ ahead_base+128(FP), R12
-	MOVQ ahead_len+136(FP), R13
+	MOVQ ahead_base+136(FP), R12
+	MOVQ ahead_len+144(FP), R13
 	LEAQ 0(R12)(R13*8), R13
 	MOVQ $64, SI
 	MOVQ $0, R9

@@ -2,15 +2,15 @@
 
 #include "textflag.h"
 
-TEXT ·tilesAVX512BF16(SB), NOSPLIT, $0-152
+TEXT ·tilesAVX512BF16(SB), NOSPLIT, $0-160
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), CX
 	MOVQ init_base+72(FP), DX
-	MOVQ initStride+120(FP), SI
+	MOVQ initStride+128(FP), SI
 	IMUL3Q $4, SI, SI
 	MOVQ rows+96(FP), DI
-	MOVQ ahead_base+128(FP), R12
-	MOVQ ahead_len+136(FP), R13
+	MOVQ ahead_base+136(FP), R12
+	MOVQ ahead_len+144(FP), R13
 	LEAQ 0(R12)(R13*8), R13
 	CMPQ DI, $5
 	JLE done2
@@ -52,9 +52,13 @@ loop1:
 	JLE done4
 loop3:
 	MOVQ $16, R11
+	CMPQ R10, $1
+	JNE skip5
+	MOVQ last+120(FP), R11
+skip5:
 	CMPQ R11, $0
-	JLE done6
-loop5:
+	JLE done7
+loop6:
 	VMOVUPS 0(R9), Z24
 	VMOVUPS 64(R9), Z25
 	VMOVUPS 128(R9), Z26
@@ -90,22 +94,22 @@ loop5:
 	BYTE $0x62; BYTE $0x82; BYTE $0x16; BYTE $0x40; BYTE $0x52; BYTE $0xf2; // VDPBF16PS Z26, Z29, Z22
 	BYTE $0x62; BYTE $0x82; BYTE $0x16; BYTE $0x40; BYTE $0x52; BYTE $0xfb; // VDPBF16PS Z27, Z29, Z23
 	CMPQ R13, R12
-	JLE skip8
+	JLE skip9
 	MOVQ 0(R12), AX
 	PREFETCHT1 0(AX)
 	PREFETCHT1 64(AX)
 	PREFETCHT1 128(AX)
 	PREFETCHT1 192(AX)
 	ADDQ $8, R12
-	JMP done7
-skip8:
-done7:
+	JMP done8
+skip9:
+done8:
 	ADDQ $4, R8
 	ADDQ $256, R9
 	ADDQ $-1, R11
 	CMPQ R11, $0
-	JGT loop5
-done6:
+	JGT loop6
+done7:
 	ADDQ $4032, R8
 	ADDQ $-1, R10
 	CMPQ R10, $0
@@ -142,7 +146,7 @@ done4:
 	JGT loop1
 done2:
 	CMPQ DI, $1
-	JNE skip9
+	JNE skip10
 	VMOVUPS 0(DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
@@ -152,12 +156,16 @@ done2:
 	MOVQ b_base+48(FP), R9
 	MOVQ groups+112(FP), R10
 	CMPQ R10, $0
-	JLE done11
-loop10:
+	JLE done12
+loop11:
 	MOVQ $16, R11
+	CMPQ R10, $1
+	JNE skip13
+	MOVQ last+120(FP), R11
+skip13:
 	CMPQ R11, $0
-	JLE done13
-loop12:
+	JLE done15
+loop14:
 	VMOVUPS 0(R9), Z24
 	VMOVUPS 64(R9), Z25
 	VMOVUPS 128(R9), Z26
@@ -168,34 +176,34 @@ loop12:
 	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xd2; // VDPBF16PS Z26, Z28, Z2
 	BYTE $0x62; BYTE $0x92; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xdb; // VDPBF16PS Z27, Z28, Z3
 	CMPQ R13, R12
-	JLE skip15
+	JLE skip17
 	MOVQ 0(R12), AX
 	PREFETCHT1 0(AX)
 	PREFETCHT1 64(AX)
 	PREFETCHT1 128(AX)
 	PREFETCHT1 192(AX)
 	ADDQ $8, R12
-	JMP done14
-skip15:
-done14:
+	JMP done16
+skip17:
+done16:
 	ADDQ $4, R8
 	ADDQ $256, R9
 	ADDQ $-1, R11
 	CMPQ R11, $0
-	JGT loop12
-done13:
+	JGT loop14
+done15:
 	ADDQ $4032, R8
 	ADDQ $-1, R10
 	CMPQ R10, $0
-	JGT loop10
-done11:
+	JGT loop11
+done12:
 	VMOVUPS Z0, 0(BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
 	VMOVUPS Z3, 192(BX)
-skip9:
+skip10:
 	CMPQ DI, $2
-	JNE skip16
+	JNE skip18
 	VMOVUPS 0(DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
@@ -210,12 +218,16 @@ skip9:
 	MOVQ b_base+48(FP), R9
 	MOVQ groups+112(FP), R10
 	CMPQ R10, $0
-	JLE done18
-loop17:
-	MOVQ $16, R11
-	CMPQ R11, $0
 	JLE done20
 loop19:
+	MOVQ $16, R11
+	CMPQ R10, $1
+	JNE skip21
+	MOVQ last+120(FP), R11
+skip21:
+	CMPQ R11, $0
+	JLE done23
+loop22:
 	VMOVUPS 0(R9), Z24
 	VMOVUPS 64(R9), Z25
 	VMOVUPS 128(R9), Z26
@@ -231,27 +243,27 @@ loop19:
 	BYTE $0x62; BYTE $0x92; BYTE $0x16; BYTE $0x40; BYTE $0x52; BYTE $0xf2; // VDPBF16PS Z26, Z29, Z6
 	BYTE $0x62; BYTE $0x92; BYTE $0x16; BYTE $0x40; BYTE $0x52; BYTE $0xfb; // VDPBF16PS Z27, Z29, Z7
 	CMPQ R13, R12
-	JLE skip22
+	JLE skip25
 	MOVQ 0(R12), AX
 	PREFETCHT1 0(AX)
 	PREFETCHT1 64(AX)
 	PREFETCHT1 128(AX)
 	PREFETCHT1 192(AX)
 	ADDQ $8, R12
-	JMP done21
-skip22:
-done21:
+	JMP done24
+skip25:
+done24:
 	ADDQ $4, R8
 	ADDQ $256, R9
 	ADDQ $-1, R11
 	CMPQ R11, $0
-	JGT loop19
-done20:
+	JGT loop22
+done23:
 	ADDQ $4032, R8
 	ADDQ $-1, R10
 	CMPQ R10, $0
-	JGT loop17
-done18:
+	JGT loop19
+done20:
 	VMOVUPS Z0, 0(BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -260,9 +272,9 @@ done18:
 	VMOVUPS Z5, 320(BX)
 	VMOVUPS Z6, 384(BX)
 	VMOVUPS Z7, 448(BX)
-skip16:
+skip18:
 	CMPQ DI, $3
-	JNE skip23
+	JNE skip26
 	VMOVUPS 0(DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
@@ -282,12 +294,16 @@ skip16:
 	MOVQ b_base+48(FP), R9
 	MOVQ groups+112(FP), R10
 	CMPQ R10, $0
-	JLE done25
-loop24:
+	JLE done28
+loop27:
 	MOVQ $16, R11
+	CMPQ R10, $1
+	JNE skip29
+	MOVQ last+120(FP), R11
+skip29:
 	CMPQ R11, $0
-	JLE done27
-loop26:
+	JLE done31
+loop30:
 	VMOVUPS 0(R9), Z24
 	VMOVUPS 64(R9), Z25
 	VMOVUPS 128(R9), Z26
@@ -308,27 +324,27 @@ loop26:
 	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xd2; // VDPBF16PS Z26, Z28, Z10
 	BYTE $0x62; BYTE $0x12; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xdb; // VDPBF16PS Z27, Z28, Z11
 	CMPQ R13, R12
-	JLE skip29
+	JLE skip33
 	MOVQ 0(R12), AX
 	PREFETCHT1 0(AX)
 	PREFETCHT1 64(AX)
 	PREFETCHT1 128(AX)
 	PREFETCHT1 192(AX)
 	ADDQ $8, R12
-	JMP done28
-skip29:
-done28:
+	JMP done32
+skip33:
+done32:
 	ADDQ $4, R8
 	ADDQ $256, R9
 	ADDQ $-1, R11
 	CMPQ R11, $0
-	JGT loop26
-done27:
+	JGT loop30
+done31:
 	ADDQ $4032, R8
 	ADDQ $-1, R10
 	CMPQ R10, $0
-	JGT loop24
-done25:
+	JGT loop27
+done28:
 	VMOVUPS Z0, 0(BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -341,9 +357,9 @@ done25:
 	VMOVUPS Z9, 576(BX)
 	VMOVUPS Z10, 640(BX)
 	VMOVUPS Z11, 704(BX)
-skip23:
+skip26:
 	CMPQ DI, $4
-	JNE skip30
+	JNE skip34
 	VMOVUPS 0(DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
@@ -368,12 +384,16 @@ skip23:
 	MOVQ b_base+48(FP), R9
 	MOVQ groups+112(FP), R10
 	CMPQ R10, $0
-	JLE done32
-loop31:
+	JLE done36
+loop35:
 	MOVQ $16, R11
+	CMPQ R10, $1
+	JNE skip37
+	MOVQ last+120(FP), R11
+skip37:
 	CMPQ R11, $0
-	JLE done34
-loop33:
+	JLE done39
+loop38:
 	VMOVUPS 0(R9), Z24
 	VMOVUPS 64(R9), Z25
 	VMOVUPS 128(R9), Z26
@@ -399,27 +419,27 @@ loop33:
 	BYTE $0x62; BYTE $0x12; BYTE $0x16; BYTE $0x40; BYTE $0x52; BYTE $0xf2; // VDPBF16PS Z26, Z29, Z14
 	BYTE $0x62; BYTE $0x12; BYTE $0x16; BYTE $0x40; BYTE $0x52; BYTE $0xfb; // VDPBF16PS Z27, Z29, Z15
 	CMPQ R13, R12
-	JLE skip36
+	JLE skip41
 	MOVQ 0(R12), AX
 	PREFETCHT1 0(AX)
 	PREFETCHT1 64(AX)
 	PREFETCHT1 128(AX)
 	PREFETCHT1 192(AX)
 	ADDQ $8, R12
-	JMP done35
-skip36:
-done35:
+	JMP done40
+skip41:
+done40:
 	ADDQ $4, R8
 	ADDQ $256, R9
 	ADDQ $-1, R11
 	CMPQ R11, $0
-	JGT loop33
-done34:
+	JGT loop38
+done39:
 	ADDQ $4032, R8
 	ADDQ $-1, R10
 	CMPQ R10, $0
-	JGT loop31
-done32:
+	JGT loop35
+done36:
 	VMOVUPS Z0, 0(BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -436,9 +456,9 @@ done32:
 	VMOVUPS Z13, 832(BX)
 	VMOVUPS Z14, 896(BX)
 	VMOVUPS Z15, 960(BX)
-skip30:
+skip34:
 	CMPQ DI, $5
-	JNE skip37
+	JNE skip42
 	VMOVUPS 0(DX), Z0
 	VMOVUPS 64(DX), Z1
 	VMOVUPS 128(DX), Z2
@@ -468,12 +488,16 @@ skip30:
 	MOVQ b_base+48(FP), R9
 	MOVQ groups+112(FP), R10
 	CMPQ R10, $0
-	JLE done39
-loop38:
+	JLE done44
+loop43:
 	MOVQ $16, R11
+	CMPQ R10, $1
+	JNE skip45
+	MOVQ last+120(FP), R11
+skip45:
 	CMPQ R11, $0
-	JLE done41
-loop40:
+	JLE done47
+loop46:
 	VMOVUPS 0(R9), Z24
 	VMOVUPS 64(R9), Z25
 	VMOVUPS 128(R9), Z26
@@ -504,27 +528,27 @@ loop40:
 	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xd2; // VDPBF16PS Z26, Z28, Z18
 	BYTE $0x62; BYTE $0x82; BYTE $0x1e; BYTE $0x40; BYTE $0x52; BYTE $0xdb; // VDPBF16PS Z27, Z28, Z19
 	CMPQ R13, R12
-	JLE skip43
+	JLE skip49
 	MOVQ 0(R12), AX
 	PREFETCHT1 0(AX)
 	PREFETCHT1 64(AX)
 	PREFETCHT1 128(AX)
 	PREFETCHT1 192(AX)
 	ADDQ $8, R12
-	JMP done42
-skip43:
-done42:
+	JMP done48
+skip49:
+done48:
 	ADDQ $4, R8
 	ADDQ $256, R9
 	ADDQ $-1, R11
 	CMPQ R11, $0
-	JGT loop40
-done41:
+	JGT loop46
+done47:
 	ADDQ $4032, R8
 	ADDQ $-1, R10
 	CMPQ R10, $0
-	JGT loop38
-done39:
+	JGT loop43
+done44:
 	VMOVUPS Z0, 0(BX)
 	VMOVUPS Z1, 64(BX)
 	VMOVUPS Z2, 128(BX)
@@ -545,6 +569,6 @@ done39:
 	VMOVUPS Z17, 1088(BX)
 	VMOVUPS Z18, 1152(BX)
 	VMOVUPS Z19, 1216(BX)
-skip37:
+skip42:
 	VZEROUPPER
 	RET

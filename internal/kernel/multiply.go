@@ -21,7 +21,8 @@ func (t *Tier) product(s *scratch, a *Left, b *Right, i, j int, init []float32, 
 	case a.depth == 0:
 		t.scale(s.sums, init, rows, cols, block, initStride, 1)
 	case b.paired && t.tiles != nil:
-		t.tiles(s.sums, a.panels.block(0, i), panel, init, rows, cols, groups(a.depth), initStride, ahead)
+		last := min(tile, (a.depth-1)%groupDepth+1)
+		t.tiles(s.sums, a.panels.block(0, i), panel, init, rows, cols, groups(a.depth), last, initStride, ahead)
 	case b.paired:
 		t.widenedTiles(s, a.panels.block(0, i), panel, init, rows, cols, groups(a.depth), initStride)
 	case a.sparse:

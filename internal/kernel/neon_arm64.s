@@ -2209,6 +2209,10 @@ done2:
 	RET
 
 TEXT ·pairNEON(SB), NOSPLIT, $0-92
+	MOVD $all00008000<>(SB), R0
+	FMOVQ (R0), F5
+	MOVD $allffff0000<>(SB), R0
+	FMOVQ (R0), F6
 	MOVWU s+88(FP), R0
 	VDUP R0, V0.S4
 	MOVD partner+80(FP), R1
@@ -2238,17 +2242,11 @@ loop3:
 	ADD R1<<0, R2, R0
 	FMOVQ 0(R0), F2
 	WORD $0x6e20dc21 // FMUL [1 1 0]
-	MOVD $all00008000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf8421 // ADD [1 1 31]
+	WORD $0x4ea58421 // ADD [1 1 5]
 	WORD $0x6e20dc42 // FMUL [2 2 0]
-	MOVD $all00008000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf8442 // ADD [2 2 31]
+	WORD $0x4ea58442 // ADD [2 2 5]
 	VUSHR $16, V1.S4, V1.S4
-	MOVD $allffff0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x4e261c42 // AND [2 2 6]
 	WORD $0x4ea21c21 // ORR [1 1 2]
 	ADD R9<<2, R3, R0
 	FMOVQ F1, 0(R0)
@@ -2266,17 +2264,11 @@ loop5:
 	ADD R1<<0, R2, R0
 	FMOVS 0(R0), F2
 	WORD $0x6e20dc21 // FMUL [1 1 0]
-	MOVD $all00008000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf8421 // ADD [1 1 31]
+	WORD $0x4ea58421 // ADD [1 1 5]
 	WORD $0x6e20dc42 // FMUL [2 2 0]
-	MOVD $all00008000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4ebf8442 // ADD [2 2 31]
+	WORD $0x4ea58442 // ADD [2 2 5]
 	VUSHR $16, V1.S4, V1.S4
-	MOVD $allffff0000<>(SB), R0
-	FMOVQ (R0), F31
-	WORD $0x4e3f1c42 // AND [2 2 31]
+	WORD $0x4e261c42 // AND [2 2 6]
 	WORD $0x4ea21c21 // ORR [1 1 2]
 	ADD R9<<2, R3, R0
 	FMOVS F1, 0(R0)

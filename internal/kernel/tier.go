@@ -37,8 +37,9 @@ type Tier struct {
 	// the next row's begins there. pace is for each row. sparseOnes takes every value to be 1.
 	sparse, sparseOnes func(dst, values, b, init []float32, offsets, ends []uint32, initStride int, ahead []uintptr, pace int)
 	// tiles, where the CPU has it, is dense for operands of that many groups of bfloat16 pairs.
-	// It may touch the whole block, and reads up to eight entries past the end of ahead.
-	tiles func(dst, a, b, init []float32, rows, cols, groups, initStride int, ahead []uintptr)
+	// In the last group only the first last words of depth are not zero. It may touch the whole block,
+	// and reads up to eight entries past the end of ahead.
+	tiles func(dst, a, b, init []float32, rows, cols, groups, last, initStride int, ahead []uintptr)
 	// pair rounds s·src[r][c] and s times the word partner further on to bfloat16, and puts them
 	// in the low and the high half of dst[r][c]. unpair is its inverse.
 	pair   func(dst, src []float32, rows, cols, dstStride, srcStride, partner int, s float32)

@@ -7,10 +7,10 @@ import (
 )
 
 //go:noescape
-func tilesAMX(dst, a, b, init []float32, rows, cols, groups, initStride int, ahead []uintptr)
+func tilesAMX(dst, a, b, init []float32, rows, cols, groups, last, initStride int, ahead []uintptr)
 
 //go:noescape
-func tilesAVX512BF16(dst, a, b, init []float32, rows, cols, groups, initStride int, ahead []uintptr)
+func tilesAVX512BF16(dst, a, b, init []float32, rows, cols, groups, last, initStride int, ahead []uintptr)
 
 func assemblyTiers() []*Tier {
 	x := &cpu.X86

@@ -45,6 +45,7 @@ func (a dotPairs) tiles(w *writer) {
 		w.argument(groups, "groups")
 		w.repeat(groups, func() {
 			w.set(count, imm(side))
+			w.ifEqual(groups, imm(1), func() { w.argument(count, "last") })
 			w.repeat(count, func() {
 				for c := range width {
 					w.load(sum(tallest, c), at(pb, c*cacheLine))

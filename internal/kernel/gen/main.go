@@ -28,7 +28,7 @@ type routine struct {
 const (
 	mappingSignature = "(dst, src []float32, rows, cols, dstStride, srcStride int, s float32)"
 	listSignature    = "(dst, values, b, init []float32, offsets, ends []uint32, initStride int, ahead []uintptr, pace int)"
-	tilesSignature   = "(dst, a, b, init []float32, rows, cols, groups, initStride int, ahead []uintptr)"
+	tilesSignature   = "(dst, a, b, init []float32, rows, cols, groups, last, initStride int, ahead []uintptr)"
 	keySignature     = "position, key0, key1 uint32)"
 )
 
@@ -42,7 +42,7 @@ var routines = []routine{
 	{"transpose", "(dst, src []float32, rows, cols, dstStride int)", transpose},
 	{"descend", "(w, v, grad, out []float32, rows, cols, stride int, scale, rate, momentum, decay float32)", hoisted(descend(intoFloats))},
 	{"adapt", "(w, mean, square, grad, out []float32, rows, cols, stride int, scale, rate, meanRate, squareRate, epsilon, shrink float32)", hoisted(adapt(intoFloats))},
-	{"pair", "(dst, src []float32, rows, cols, dstStride, srcStride, partner int, s float32)", pair},
+	{"pair", "(dst, src []float32, rows, cols, dstStride, srcStride, partner int, s float32)", hoisted(pair)},
 	{"unpair", "(dst, src []float32, rows, cols, dstStride, srcStride, partner int)", unpair},
 	{"sigmoid", mappingSignature, hoisted(mapping(sigmoid))},
 	{"softplus", mappingSignature, hoisted(mapping(softplus))},
