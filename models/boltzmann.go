@@ -109,7 +109,11 @@ func (r *RBM) Boltzmann() (*Boltzmann, error) {
 	if err := r.Validate(); err != nil {
 		return nil, err
 	}
-	if slices.ContainsFunc(slices.Concat(r.Visible, r.Hidden), func(g units.Group) bool { return g.Spec().Kind != "bernoulli" }) || r.Weights.Size() > MaxEdges {
+	notBinary := func(g units.Group) bool {
+		_, binary := g.(units.Bernoulli)
+		return !binary
+	}
+	if slices.ContainsFunc(slices.Concat(r.Visible, r.Hidden), notBinary) || r.Weights.Size() > MaxEdges {
 		return nil, errors.Errorf("only an RBM of Bernoulli units, with up to %d weights, can become a general machine", MaxEdges)
 	}
 	visible, hidden := r.Visible.Size(), r.Hidden.Size()

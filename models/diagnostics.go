@@ -62,7 +62,8 @@ func IdleUnits(hidden units.Side, means *tensor.Dense) (dead, saturated int) {
 		}
 	}
 	for group, span := range hidden.Groups() {
-		for c := span.From; c < span.To && group.Spec().Kind == "bernoulli"; c++ {
+		_, binary := group.(units.Bernoulli)
+		for c := span.From; c < span.To && binary; c++ {
 			if !rises[c] {
 				dead++
 			} else if !falls[c] {

@@ -68,6 +68,9 @@ func (d *DBN) memoryChain(ctx context.Context, g *Generation) (*Chain, error) {
 	if err := g.complete(max(top.Visible.Size(), top.Hidden.Size(), d.Inputs().Size())); err != nil {
 		return nil, err
 	}
+	if err := top.CheckNormalisable(); err != nil {
+		return nil, err
+	}
 	if g.Labels == nil && !g.FromNoise {
 		return Equilibrate(ctx, top, top.VisibleBias, nil, *g)
 	}

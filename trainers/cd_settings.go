@@ -83,7 +83,8 @@ func DefaultCD() CD {
 
 // DefaultFor returns the settings that dbnrun uses for a method, that many rows, and the units on both sides.
 // Little data needs more epochs. Persistent chains need a lower rate that falls from the start, and unbounded units
-// a lower rate still. Gaussian units with a small σ make sharp modes, which need Adam and longer chains.
+// a lower rate still. Spins, rectified units, and Gaussian units with a small or a learned σ
+// make sharp modes, which need Adam and longer chains.
 func DefaultFor(method Method, rows int, visible, hidden units.Side) CD {
 	c := DefaultCD()
 	c.Method = method
@@ -95,12 +96,32 @@ func DefaultFor(method Method, rows int, visible, hidden units.Side) CD {
 		// The stable rate falls as more unbounded units drive each other.
 		c.Rate *= min(1, max(0.1, 200/float64(max(visible.Size(), hidden.Size()))))
 	}
-	if slices.ContainsFunc(visible.Specs(), func(s units.Spec) bool { return s.Kind == "gaussian" && s.Parameter < 1 }) {
+	rate := adamRateFor(visible, hidden)
+	if rate > 0 {
 		c.Schedule = c.With(WithAdam)
-		c.Rate, c.Decay, c.Momentum, c.Warmup, c.WeightDecay, c.Steps = 0.01, 1, 0.9, 0, 0.01, 5
+		c.Rate, c.Decay, c.Momentum, c.Warmup, c.WeightDecay, c.Steps = rate, 1, 0.9, 0, 0.01, 5
 	}
 	c.Epochs = epochsFor(rows, c.Batch, 1000)
 	return c
+}
+
+// adamRateFor returns the rate that suits units that need Adam, and 0 for any others.
+func adamRateFor(visible, hidden units.Side) (rate float64) {
+	for i, group := range slices.Concat(visible, hidden) {
+		switch group.(type) {
+		case units.ReLU, units.DReLU:
+			return 0.004 // whatever the others are: faster, unbounded units can run away
+		case units.Spin:
+			rate = max(rate, 0.004)
+		case units.LearnedGaussian:
+			rate = 0.03 // the weights must grow as 1/σ²
+		case units.Gaussian:
+			if i < len(visible) && group.Spec().Parameter < 1 {
+				rate = max(rate, 0.01)
+			}
+		}
+	}
+	return rate
 }
 
 // Validate reports the first setting that is out of range.

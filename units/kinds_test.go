@@ -24,7 +24,7 @@ func everyKind() units.Side {
 	floored.MinSigma = 0.4
 	return units.Side{
 		units.Bernoulli(3), units.Spin(3), units.Categorical(4), units.Multinomial(4), units.Binomial{Size: 2, Trials: 5},
-		units.Gaussian{Size: 3, Sigma: 1.5}, learned(floored, -6, 0, 3),
+		units.Gaussian{Size: 3, Sigma: 1.5}, learned(floored, -2, 6, 9),
 		units.ReLU{Size: 3}, units.ReLU{Size: 2, Sigma: 2}, learned(units.NewDReLU(3), 2, -1.5, 0.5, 0, 0.7, -2),
 	}
 }
@@ -77,7 +77,7 @@ func TestNewDReLUIsGaussian(t *testing.T) {
 func TestLearnedVariancesHaveAFloor(t *testing.T) {
 	group := units.NewLearnedGaussian(3)
 	learned(group, -1e6, 0, 3)
-	oracle.Near(t, "variances", group.Variances(), []float64{0.01, 1.01, 0.01 + math.E}, 1e-6)
+	oracle.Near(t, "variances", group.Variances(), []float64{0.01, 0.26, 0.01 + math.E/4}, 1e-6)
 }
 
 // apart hides a group's type, so that no side joins it with its neighbours.

@@ -12,9 +12,10 @@ import (
 
 // LearnedGaussian is a group of [Gaussian] units that each learn a variance of their own,
 //
-//	σ² = MinSigma² + exp(θ/3),
+//	σ² = MinSigma² + exp(θ/3)/4,
 //
-// where θ starts at 0. The third makes gradient descent move log σ² at a ninth of the weights' rate.
+// where θ starts at 0. The third makes gradient descent move log σ² at a ninth of the weights' rate. The quarter
+// starts σ well under the spread of standardised data, or the hidden units would find nothing left to explain.
 // Training must sample these units in its negative phase: their means alone would understate the model's spread.
 type LearnedGaussian struct {
 	// MinSigma keeps a column that is constant, or has few values, from shrinking σ without end.
@@ -26,9 +27,9 @@ type LearnedGaussian struct {
 	temperature float32
 }
 
-const variancePace = 1.0 / 3
+const variancePace, firstVariance = 1.0 / 3, 1.0 / 4
 
-// NewLearnedGaussian returns that many units, with variances of about 1.
+// NewLearnedGaussian returns that many units.
 func NewLearnedGaussian(size int) LearnedGaussian {
 	return LearnedGaussian{size: size, theta: newParameter(size), temperature: 1}
 }
@@ -53,7 +54,7 @@ func (g LearnedGaussian) Variances() []float32 {
 func (g LearnedGaussian) Variance(variance, _ []float32) {
 	kernel.Scale(variance, g.theta.Float32s(), variancePace)
 	kernel.Exp(variance, variance)
-	kernel.Linear(variance, variance, g.temperature, g.floor())
+	kernel.Linear(variance, variance, firstVariance*g.temperature, g.floor())
 }
 
 func (g LearnedGaussian) floor() float32 { return g.temperature * float32(g.minSigma()*g.minSigma()) }

@@ -213,31 +213,3 @@ func (s Side) Check(state []float32) (int, error) {
 	}
 	return 0, nil
 }
-
-// Select returns the side that is left when only the marked units are kept. Bernoulli, Spin and Gaussian
-// groups can be divided; any other must be kept or dropped whole.
-func (s Side) Select(keep []bool) (kept Side, err error) {
-	for group, span := range s.Groups() {
-		count := 0
-		for _, k := range keep[span.From:span.To] {
-			if k {
-				count++
-			}
-		}
-		switch g := group.(type) {
-		case Bernoulli:
-			group = Bernoulli(count)
-		case Spin:
-			group = Spin(count)
-		case Gaussian:
-			group = Gaussian{Size: count, Sigma: g.Sigma}
-		}
-		if count > 0 && group.Spec().Size != count {
-			return nil, errors.Errorf("the %s group at units %d to %d cannot be divided", group.Spec().Kind, span.From+1, span.To)
-		}
-		if count > 0 {
-			kept = append(kept, group)
-		}
-	}
-	return kept, nil
-}

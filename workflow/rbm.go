@@ -6,23 +6,28 @@ import (
 
 	"github.com/pkg/errors"
 
-	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/trainers"
 )
 
 // LayerSettings is what the designs RBM and DBN share.
 type LayerSettings struct {
-	TopUnits dataset.Kind `placeholder:"KIND" help:"The kind of the top layer's units: binary (the default), or gaussian for an autoencoder's codes."`
-	Columns  `group:"Columns"`
-	CD       `group:"Learning" set:"epochs=30 for each layer, or enough for 1,000 steps" set:"solver=momentum, or adam on a table of measurements" set:"rate=0.1 for cd, 0.05 for pcd; less for measurements" set:"decay=1/3 for cd on binary data, otherwise 1" set:"momentum=0.9, or 0.5 for pcd on binary data" set:"warmup=5" set:"weight_decay=0.0002, or 0.01 on a table of measurements"`
+	HiddenUnits    HiddenUnits `placeholder:"KIND" help:"The kind of the hidden units: binary (the default), spin, gaussian, relu or drelu."`
+	TopUnits       HiddenUnits `placeholder:"KIND" help:"Another kind for the top layer, such as gaussian for an autoencoder's codes."`
+	LearnVariances bool        `help:"Learn the noise of each Gaussian column, down to --sigma or else 0.1."`
+	Columns        `group:"Columns"`
+	CD             `group:"Learning" set:"epochs=30 for each layer, or enough for 1,000 steps" set:"solver=momentum, or adam on a table of measurements and for spin, relu and drelu units" set:"rate=0.1 for cd, 0.05 for pcd; less for measurements" set:"decay=1/3 for cd on binary data, otherwise 1" set:"momentum=0.9, or 0.5 for pcd on binary data" set:"warmup=5" set:"weight_decay=0.0002, or 0.01 on a table of measurements"`
+}
+
+func (l LayerSettings) checkUnits() error {
+	return cmp.Or(l.HiddenUnits.check("hidden units"), l.TopUnits.check("top units"))
 }
 
 func (l LayerSettings) stack(hidden ...int) Stack {
-	s := Stack{Columns: l.Columns}
+	s := Stack{Columns: l.Columns, LearnVariances: l.LearnVariances}
 	for i, size := range hidden {
-		layer := Layer{Hidden: size, CD: l.CD}
+		layer := Layer{Hidden: size, Units: l.HiddenUnits, CD: l.CD}
 		if i == len(hidden)-1 {
-			layer.Units = l.TopUnits
+			layer.Units = cmp.Or(l.TopUnits, l.HiddenUnits)
 		} else {
 			layer.Objective = nil // only the top layer sees labels
 		}
@@ -39,7 +44,7 @@ type RBM struct {
 
 // Check implements Design.
 func (r RBM) Check() error {
-	return cmp.Or(checkHiddenUnits("top units", r.TopUnits), r.stack(valueOr(r.Hidden, 1)).Check())
+	return cmp.Or(r.checkUnits(), r.stack(valueOr(r.Hidden, 1)).Check())
 }
 
 // Plan implements Design.
@@ -82,7 +87,7 @@ func (d DBN) stages() Stack {
 
 // Check implements Design.
 func (d DBN) Check() error {
-	return cmp.Or(checkHiddenUnits("top units", d.TopUnits), d.stages().Check())
+	return cmp.Or(d.checkUnits(), d.stages().Check())
 }
 
 // Plan implements Design.

@@ -18,6 +18,8 @@ type Stack struct {
 	Columns Columns `toml:"-"`
 	// Layers are trained greedily, from the data upward.
 	Layers []Layer `toml:"layer"`
+	// LearnVariances makes each Gaussian column learn its σ. Columns.Sigma is then the least that it may be.
+	LearnVariances bool `toml:"learn_variances"`
 	// Pretrain, if false, leaves the layers with random weights.
 	Pretrain *bool    `toml:"pretrain"`
 	UpDown   []UpDown `toml:"updown"`
@@ -37,23 +39,15 @@ type Stack struct {
 
 // Layer is one hidden layer of a Stack.
 type Layer struct {
-	Hidden int `toml:"hidden"`
-	// Units is binary, the default, or gaussian.
-	Units dataset.Kind `toml:"units"`
+	Hidden int         `toml:"hidden"`
+	Units  HiddenUnits `toml:"units"`
 	CD
-}
-
-func (l Layer) side() units.Side {
-	if l.Units == dataset.Gaussian {
-		return units.Side{units.Gaussian{Size: l.Hidden}}
-	}
-	return units.Binary(l.Hidden)
 }
 
 func (s Stack) hiddenSides() []units.Side {
 	var sides []units.Side
 	for _, layer := range s.Layers {
-		sides = append(sides, layer.side())
+		sides = append(sides, layer.Units.side(layer.Hidden))
 	}
 	return sides
 }
@@ -83,6 +77,9 @@ func (s Stack) greedy(schema *dataset.Schema, rows int) trainers.Greedy {
 	g := trainers.Greedy{Below: s.below()}
 	if schema != nil {
 		g.Visible = models.UnitsOf(schema)
+		if s.LearnVariances {
+			g.Visible = withLearnedVariances(g.Visible, s.Columns.Sigma)
+		}
 		g.Classes = schema.Label.ClassCount()
 	}
 	bottom := g.Visible
@@ -91,7 +88,11 @@ func (s Stack) greedy(schema *dataset.Schema, rows int) trainers.Greedy {
 	}
 	hidden := s.hiddenSides()
 	for i, given := range s.Layers {
-		method := valueOr(given.Method, trainers.Contrastive)
+		below := bottom
+		if i > 0 {
+			below = hidden[i-1]
+		}
+		method := valueOr(given.Method, given.Units.methodOver(below))
 		layer := trainers.DefaultGreedyFor(method, rows, bottom, hidden...).Layers[i]
 		given.Apply(&layer.CD)
 		g.Layers = append(g.Layers, layer)
@@ -108,6 +109,11 @@ func (s Stack) check(schema *dataset.Schema) error {
 		return err
 	}
 	greedy := s.greedy(schema, 1)
+	learnsNone := schema != nil && (s.Below != nil || len(greedy.Visible.Parameters()) == 0)
+	err := require(!s.LearnVariances || !learnsNone, "learn variances", true, "unset, except for a new model with Gaussian columns")
+	if err != nil {
+		return err
+	}
 	if s.Below == nil || len(s.Layers) > 0 {
 		if err := greedy.Validate(); err != nil {
 			return err
@@ -145,17 +151,13 @@ func (s Stack) checkLayers(schema *dataset.Schema) error {
 		sizes = append(sizes, schema.Width())
 	}
 	for i, layer := range s.Layers {
-		err := cmp.Or(require(layer.Hidden >= 1, "hidden", layer.Hidden, "at least 1"), checkHiddenUnits("units", layer.Units))
+		err := cmp.Or(require(layer.Hidden >= 1, "hidden", layer.Hidden, "at least 1"), layer.Units.check("units"))
 		if err != nil {
 			return errors.Wrapf(err, "layer %d", i+1)
 		}
 		sizes = append(sizes, layer.Hidden)
 	}
 	return models.CheckSize(sizes...)
-}
-
-func checkHiddenUnits(setting string, kind dataset.Kind) error {
-	return require(kind == "" || kind == dataset.Binary || kind == dataset.Gaussian, setting, kind, "binary or gaussian")
 }
 
 // Plan implements Design.

@@ -21,7 +21,7 @@ func Baseline(rows *tensor.Dense, side units.Side) (float64, error) {
 	total, means := 0.0, dense.ColumnMeans(rows)
 	input, m := independent(side, rows).Float32s(), dense.View(rows)
 	for group, span := range side.Groups() {
-		// Bernoulli and Gaussian groups are taken a unit at a time, so that a blank costs only its own.
+		// Independent units are taken a unit at a time, so that a blank costs only its own.
 		part := group
 		if one, err := (units.Side{group}).Select(append([]bool{true}, make([]bool, span.To-span.From-1)...)); err == nil {
 			part = one[0]
@@ -42,8 +42,11 @@ func partBaseline(part units.Group, m kernel.Matrix, span units.Span, input, mea
 		}
 	}
 	// A fair baseline fits a Gaussian's variance too.
-	if _, ok := part.(units.Gaussian); ok && squares > 0 {
-		return -known / 2 * (1 + math.Log(2*math.Pi*squares/known))
+	switch part.(type) {
+	case units.Gaussian, units.LearnedGaussian:
+		if squares > 0 {
+			return -known / 2 * (1 + math.Log(2*math.Pi*squares/known))
+		}
 	}
 	return total - known*part.LogPartition(span.Of(input))
 }

@@ -6,12 +6,10 @@ import (
 	"math"
 
 	"github.com/pkg/errors"
-	"gonum.org/v1/gonum/mat"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
 	"github.com/deepbelief/deepbelief/graph"
-	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/layers"
 	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/units"
@@ -85,7 +83,7 @@ func machineOf(model models.Bipartite) (machine, error) {
 		return machine{}, errors.New("multinomial units have a log Z for each number of draws, so the model has no one log Z")
 	}
 	if rbm, ok := model.(*models.RBM); ok {
-		err = checkNormalisable(rbm)
+		err = rbm.CheckNormalisable()
 	}
 	return machine{model: model, visible: visible, hidden: hidden}, err
 }
@@ -119,39 +117,6 @@ func LogZ(ctx context.Context, model models.Bipartite, rows *tensor.Dense, s Set
 			s.OnRetry(e)
 		}
 	}
-}
-
-// checkNormalisable refuses Gaussian units on both sides that drive each other without bound. The
-// energy is bounded below only if every singular value of the weights between them, times both σs, is under 1.
-func checkNormalisable(rbm *models.RBM) error {
-	visible, visibleSigmas := gaussians(rbm.Visible)
-	hidden, hiddenSigmas := gaussians(rbm.Hidden)
-	if len(visible) == 0 || len(hidden) == 0 {
-		return nil
-	}
-	coupling, weights := mat.NewDense(len(visible), len(hidden), nil), dense.View(rbm.Weights)
-	for i, r := range visible {
-		for j, c := range hidden {
-			coupling.Set(i, j, visibleSigmas[i]*float64(dense.Row(weights, r)[c])*hiddenSigmas[j])
-		}
-	}
-	var svd mat.SVD
-	if !svd.Factorize(coupling, mat.SVDNone) {
-		return errors.New("the singular values of the weights could not be found")
-	}
-	if largest := svd.Values(nil)[0]; largest >= 1 {
-		return errors.Errorf("the model cannot be normalised: its Gaussian units are coupled with strength %.3g, which must be under 1", largest)
-	}
-	return nil
-}
-
-func gaussians(side units.Side) (columns []int, sigmas []float64) {
-	for group, span := range side.Groups() {
-		for c := span.From; c < span.To && group.Spec().Kind == "gaussian"; c++ {
-			columns, sigmas = append(columns, c), append(sigmas, group.Spec().Parameter)
-		}
-	}
-	return columns, sigmas
 }
 
 // mapRows computes one node for each row of the inputs.

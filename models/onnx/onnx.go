@@ -15,7 +15,7 @@ import (
 )
 
 // Write exports an RBM, a DBN, a fine-tuned network or a topic model. Each hidden layer must be one
-// group of Bernoulli, Gaussian or categorical units.
+// group of Bernoulli, spin, Gaussian or categorical units: any other is refused by name.
 func Write(w io.Writer, m models.Model) error {
 	if err := models.Check(m); err != nil {
 		return err
@@ -80,30 +80,42 @@ func (e *exporter) affine(x string, weights, bias *tensor.Dense) string {
 }
 
 func (e *exporter) unsupported(side units.Side) string {
-	e.err = errors.Errorf("a layer of %v units cannot be exported", side)
+	e.err = errors.Errorf("a layer of %v units (%T) cannot be exported to ONNX", side, side[0])
 	return ""
 }
 
+// mean goes by type, since a group that embeds one of ours has its kind but may not have its mean.
 func (e *exporter) mean(input string, side units.Side) string {
-	switch spec := side.Specs()[0]; {
-	case len(side) > 1:
-	case spec.Kind == "bernoulli":
+	if len(side) > 1 {
+		return e.unsupported(side)
+	}
+	switch group := side[0].(type) {
+	case units.Bernoulli:
 		return e.op("Sigmoid", input)
-	case spec.Kind == "categorical":
+	case units.Spin:
+		return e.op("Tanh", input)
+	case units.Categorical:
 		return e.op("Softmax", input)
-	case spec.Kind == "gaussian":
-		return e.op("Mul", input, e.floats(float32(spec.Parameter*spec.Parameter)))
+	case units.Gaussian:
+		sigma := group.Spec().Parameter
+		return e.op("Mul", input, e.floats(float32(sigma*sigma)))
+	case units.LearnedGaussian:
+		return e.op("Mul", input, e.floats(group.Variances()...))
 	}
 	return e.unsupported(side)
 }
 
 // logPartitions is each unit's term of LogPartition, but for a constant.
 func (e *exporter) logPartitions(input string, side units.Side) string {
-	switch kind := side.Specs()[0].Kind; {
-	case len(side) > 1:
-	case kind == "bernoulli":
+	if len(side) > 1 {
+		return e.unsupported(side)
+	}
+	switch side[0].(type) {
+	case units.Bernoulli:
 		return e.op("Softplus", input)
-	case kind == "gaussian":
+	case units.Spin:
+		return e.op("Sub", e.op("Softplus", e.op("Add", input, input)), input)
+	case units.Gaussian, units.LearnedGaussian:
 		return e.op("Mul", e.op("Mul", e.mean(input, side), input), e.floats(0.5))
 	}
 	return e.unsupported(side)
