@@ -1,6 +1,7 @@
 package trainers_test
 
 import (
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"path/filepath"
@@ -101,13 +102,13 @@ func TestLearnedVariancesAreThoseWithinClusters(t *testing.T) {
 	rows := twoClusters(2000)
 	rbm := oracle.Must(models.NewRBM(units.Side{units.NewLearnedGaussian(3)}, units.Binary(1), 1))
 	settings := trainers.DefaultFor(trainers.Contrastive, 2000, rbm.Visible, rbm.Hidden)
-	settings.Epochs, settings.Rate, settings.WeightDecay = 100, 0.05, 0
+	settings.Epochs, settings.Rate, settings.WeightDecay = 100, 0.15, 0
 	oracle.OK(t, new(trainers.Trainer).RBM(t.Context(), rbm, trainers.Data{Rows: rows}, settings))
 	rbm = reloaded(t, rbm)
 
 	variances := rbm.Visible[0].(units.LearnedGaussian).Variances()
 	for i, want := range []float64{0.16, 0.0625, 0.01} {
-		oracle.Close(t, "variance over its true value", float64(variances[i])/want, 1, 0.1)
+		oracle.Close(t, fmt.Sprint("variance over its true value of ", want), float64(variances[i])/want, 1, 0.1)
 	}
 	// The model is a mixture, with a normal for each hidden state.
 	var logWeights []float64
