@@ -36,7 +36,7 @@ func Draw(m Model) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return program.Draw(dense.New(1, m.Architecture().Width()))
+	return program.Draw(dense.New(1, max(m.Architecture().Width(), 1)))
 }
 
 // Outline implements Outlined.

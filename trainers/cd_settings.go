@@ -150,5 +150,8 @@ func (c CD) temperatures() int {
 }
 
 func (c CD) discriminative() float64 {
-	return map[Objective]float64{Discriminative: 1, Hybrid: cmp.Or(c.DiscriminativeWeight, 5)}[c.Objective]
+	return map[Objective]float64{Discriminative: 1, Hybrid: cmp.Or(c.DiscriminativeWeight, HybridWeight)}[c.Objective]
 }
+
+// HybridWeight is the usual weight of the discriminative part of the Hybrid objective.
+const HybridWeight = 5

@@ -46,25 +46,42 @@ func (c Columns) Apply(o *dataset.Options) error {
 // Infer reads a training table, decides how its columns become units, and says what it decided.
 // labels declares the labels categorical or gaussian; if it is empty, their values decide.
 func (c Columns) Infer(ctx context.Context, data Data, labels dataset.Kind) (trainers.Data, *dataset.Schema, error) {
+	source, err := c.read(ctx, data)
+	if err != nil {
+		return trainers.Data{}, nil, err
+	}
+	source.options.LabelKind = labels
+	schema, err := dataset.Infer(source.table, source.options)
+	if err != nil {
+		return trainers.Data{}, nil, err
+	}
+	source.announce(ctx, schema)
+	encoded, err := encode(schema, source.table, source.options)
+	return encoded, schema, err
+}
+
+// reading is a table that has been read, and the options that a schema needs for it.
+type reading struct {
+	path    string
+	table   *dataset.Table
+	options dataset.Options
+}
+
+// read reads a training table.
+func (c Columns) read(ctx context.Context, data Data) (reading, error) {
 	table, options, err := data.Table(ctx)
-	if err != nil {
-		return trainers.Data{}, nil, err
+	if err == nil {
+		err = c.Apply(&options)
 	}
-	if err := c.Apply(&options); err != nil {
-		return trainers.Data{}, nil, err
-	}
-	options.LabelKind = labels
-	schema, err := dataset.Infer(table, options)
-	if err != nil {
-		return trainers.Data{}, nil, err
-	}
-	Inform(ctx, "%s: %d rows; %s", data.Path, table.Rows(), schema.Summary())
-	blanks := table.Blanks(schema)
+	return reading{data.Path, table, options}, err
+}
+
+func (r reading) announce(ctx context.Context, schema *dataset.Schema) {
+	Inform(ctx, "%s: %d rows; %s", r.path, r.table.Rows(), schema.Summary())
+	blanks := r.table.Blanks(schema)
 	if blanks > 0 {
 		Inform(ctx, "%d cells are blank; those in the model's columns will be inferred", blanks)
 	}
-	encoded, err := encode(schema, table, options)
-	return encoded, schema, err
 }
 
 // columnName calls a column that has no name v1, v2 and so on.

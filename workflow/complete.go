@@ -16,7 +16,14 @@ import (
 
 // Completion says how to fill blanks.
 type Completion struct {
-	Verbatim bool `help:"Put no apostrophe before cells such as =A1 and @name, which a spreadsheet would run."`
+	Verbatim bool    `help:"Put no apostrophe before cells such as =A1 and @name, which a spreadsheet would run."`
+	Draws    *int    `placeholder:"N" help:"Write the rows N times, each with its blanks drawn at random given the other cells, for multiple imputation."`
+	Seed     *uint64 `placeholder:"N" help:"Seed of the draws (default: 1)."`
+}
+
+// BlankDrawer is a model that can also give a [Completion]'s Draws.
+type BlankDrawer interface {
+	DrawBlanks(ctx context.Context, data Data, c Completion) (*Table, error)
 }
 
 // Completer is a model that can [Model.Complete].
@@ -26,8 +33,12 @@ type Completer interface {
 
 // Complete gives the rows with each blank filled: a measurement with its mean given the rest of the row, and a
 // category with its likeliest value. When the table is saved, every other cell of a text file stays as it was typed.
+// With Draws, a first column named draw numbers the copies from 1.
 func (m *Model) Complete(ctx context.Context, data Data, c Completion) (*Table, error) {
 	data = data.For(m.Core.About().Schema)
+	if c.Draws != nil {
+		return ask(m, "draw blanks", func(d BlankDrawer) (*Table, error) { return d.DrawBlanks(ctx, data, c) })
+	}
 	return ask(m, "infer columns", func(completer Completer) (*Table, error) { return completer.Complete(ctx, data, c) })
 }
 

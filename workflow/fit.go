@@ -37,6 +37,8 @@ type Plan struct {
 	Schema *dataset.Schema
 	// Train fits a model. After an error it returns the model so far too, if there is one.
 	Train func(ctx context.Context, t *trainers.Trainer) (models.Model, error)
+	// Summary, unless nil, says how the trained model did, in place of the last stage's validation metrics.
+	Summary func() Summary
 }
 
 // Training holds the settings that every design shares.
@@ -97,6 +99,10 @@ func Prepare(ctx context.Context, data Data, design Design, training Training) (
 	if err := job.checkOutput(data, design); err != nil {
 		return nil, err
 	}
+	design, err := asSaved(design, job.Trainer.Checkpoints)
+	if err != nil {
+		return nil, err
+	}
 	release, err := safefile.Claim(job.out)
 	if err != nil {
 		return nil, err
@@ -116,6 +122,21 @@ func (j *Job) Abandon() {
 	if j.release != nil {
 		j.release()
 	}
+}
+
+// asSaved lets a design whose defaults have changed take those of the checkpoint that it is to resume.
+func asSaved(design Design, checkpoints trainers.Checkpoints) (Design, error) {
+	changed, ok := design.(interface {
+		resuming([]trainers.SavedStage) Design
+	})
+	if !ok || !checkpoints.Resume {
+		return design, nil
+	}
+	stages, err := checkpoints.SavedStages()
+	if err != nil || len(stages) == 0 {
+		return design, err
+	}
+	return changed.resuming(stages), nil
 }
 
 func (j *Job) checkOutput(data Data, design Design) error {
@@ -235,7 +256,11 @@ func (j *Job) Summary() Summary {
 		s.AddFact("precision", engine.Precision())
 	}
 	s.AddDetail("epoch_seconds", j.epochSeconds)
-	if j.model != nil {
+	switch {
+	case j.model == nil:
+	case j.Plan.Summary != nil:
+		s.Add(j.Plan.Summary())
+	default:
 		s.Add(validationSummary(j.model.About().Training))
 	}
 	return s

@@ -18,7 +18,8 @@ import (
 
 // Prediction says what to predict.
 type Prediction struct {
-	Columns []string `name:"column" placeholder:"NAME" help:"Columns to predict from the others (default: the label, or a Boltzmann machine's outputs)."`
+	Columns  []string `name:"column" placeholder:"NAME" help:"Columns to predict from the others (default: the label, or a Boltzmann machine's outputs)."`
+	Interval *float64 `placeholder:"P" help:"Give each measurement the range that holds it with this probability, such as 0.9."`
 }
 
 // Predictor is a model that can [Model.Predict].
@@ -26,9 +27,23 @@ type Predictor interface {
 	Predict(ctx context.Context, data Data, p Prediction) (*Table, error)
 }
 
+// IntervalPredictor is a model that can also give a [Prediction]'s Interval.
+type IntervalPredictor interface {
+	PredictIntervals(ctx context.Context, data Data, p Prediction) (*Table, error)
+}
+
 // Predict gives each row's label, or the columns that are asked for, from the rest of the row. What the data holds
 // for those is not read. A category comes with the probability of each of its values, in columns named p_VALUE.
+// An interval is in the columns NAME_low and NAME_high.
 func (m *Model) Predict(ctx context.Context, data Data, p Prediction) (*Table, error) {
+	if p.Interval != nil {
+		if err := require(*p.Interval > 0 && *p.Interval < 1, "interval", *p.Interval, "above 0 and below 1"); err != nil {
+			return nil, err
+		}
+		return askRows(m, data, "give intervals", func(predictor IntervalPredictor, data Data) (*Table, error) {
+			return predictor.PredictIntervals(ctx, data, p)
+		})
+	}
 	return askRows(m, data, "predict", func(predictor Predictor, data Data) (*Table, error) {
 		return predictor.Predict(ctx, data, p)
 	})

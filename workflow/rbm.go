@@ -3,9 +3,11 @@ package workflow
 import (
 	"cmp"
 	"context"
+	"reflect"
 
 	"github.com/pkg/errors"
 
+	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/trainers"
 )
 
@@ -36,20 +38,57 @@ func (l LayerSettings) stack(hidden ...int) Stack {
 	return s
 }
 
-// RBM is the design of a restricted Boltzmann machine. With labels it also classifies.
+// RBM is the design of a machine with one hidden layer. With labels it also classifies.
+//
+// On a table of measurements or categories it is the model of package tabular. It is a classic restricted Boltzmann
+// machine on images and binary data, and wherever a setting is given that only such a machine has.
 type RBM struct {
-	Hidden *int `placeholder:"N" help:"Number of hidden units (default: 500, or 64 for rows of under 64 units)."`
+	Hidden  *int `placeholder:"N" help:"Number of hidden units (default: 500, or 64 for rows of under 64 units; by its size for a table)."`
+	Classic bool `help:"Train a classic RBM on a table too, in place of the table model. So does any flag for its units or its chains, such as --method."`
 	LayerSettings
 }
 
 // Check implements Design.
 func (r RBM) Check() error {
+	if !r.wantsClassic() && valueOr(r.WeightDecay, 0) > 1 { // too much for a classic RBM, which Plan may yet refuse
+		if err := r.clamping(1).Validate(); err != nil {
+			return err
+		}
+		r.WeightDecay = nil
+	}
 	return cmp.Or(r.checkUnits(), r.stack(valueOr(r.Hidden, 1)).Check())
+}
+
+// wantsClassic reports whether a setting is given that the table model has no use for.
+func (r RBM) wantsClassic() bool {
+	rest := r.LayerSettings
+	rest.Schedule, rest.Objective, rest.DiscriminativeWeight, rest.Columns = Schedule{}, nil, nil, Columns{}
+	ofUnits := r.Sigma != 0 || r.Units == dataset.Binary || r.Units == dataset.Gaussian
+	return r.Classic || ofUnits || !reflect.ValueOf(rest).IsZero()
+}
+
+// resuming goes on with a classic RBM if the checkpoint has one, as one from before the table model does.
+func (r RBM) resuming(stages []trainers.SavedStage) Design {
+	r.Classic = r.Classic || !trainers.IsTableStage(stages[0].Name)
+	return r
 }
 
 // Plan implements Design.
 func (r RBM) Plan(ctx context.Context, data Data) (*Plan, error) {
-	encoded, schema, err := r.Infer(ctx, data, "")
+	source, err := r.read(ctx, data)
+	if err != nil {
+		return nil, err
+	}
+	source.options.Dates = !r.wantsClassic()
+	schema, err := dataset.Infer(source.table, source.options)
+	if err != nil {
+		return nil, err
+	}
+	if !r.wantsClassic() && isTable(schema) {
+		return r.planTable(ctx, source, schema)
+	}
+	source.announce(ctx, schema)
+	encoded, err := encode(schema, source.table, source.options)
 	if err != nil {
 		return nil, err
 	}

@@ -38,7 +38,7 @@ func TestOneRowIsAnsweredAsInAFile(t *testing.T) {
 }
 
 func TestFillTouchesOnlyBlanks(t *testing.T) {
-	model := fit(t, workflow.Rows(parcels(40)), smallRBM(300))
+	model := fit(t, workflow.Rows(parcels(40)), workflow.RBM{})
 
 	structs := []parcel{{Items: 12, Note: "kept"}, {Fragile: true, Grams: new(123.456), Items: 2}}
 	oracle.OK(t, model.Fill(t.Context(), structs))

@@ -17,9 +17,10 @@ import (
 type Sampling struct {
 	Count       *int     `placeholder:"N" help:"Number of samples (default: 100, or 10 of each class; 4 in an animation)."`
 	Label       *string  `xor:"label" placeholder:"CLASS" help:"The class to generate (default: one to each row of a sheet; in a table, each in its share of the training rows)."`
+	Given       []string `placeholder:"COLUMN=VALUE" help:"Cells that every sample has. The others are drawn given these."`
 	Free        bool     `xor:"label" help:"Clamp no label."`
 	FromNoise   bool     `help:"Start each chain from an up-pass of a random image."`
-	Steps       *int     `placeholder:"N" help:"Gibbs steps in each sample's chain (default: 1000)."`
+	Steps       *int     `placeholder:"N" help:"Gibbs steps in each sample's chain (default: 1000). A table model needs none."`
 	Temperature *float64 `placeholder:"T" help:"Temperature of the chains (default: 1)."`
 	Seed        *uint64  `placeholder:"N" help:"Seed of the random numbers (default: 1)."`
 }
@@ -40,10 +41,18 @@ type Sampler interface {
 	Sample(ctx context.Context, s Sampling) (*Table, error)
 }
 
+// ConditionalSampler is a model that can also honour a [Sampling]'s Given.
+type ConditionalSampler interface {
+	SampleGiven(ctx context.Context, s Sampling) (*Table, error)
+}
+
 // Sample generates new rows, with the training file's columns, units and words.
 func (m *Model) Sample(ctx context.Context, s Sampling) (*Table, error) {
 	if err := s.Check(); err != nil {
 		return nil, err
+	}
+	if len(s.Given) > 0 {
+		return ask(m, "generate with given cells", func(c ConditionalSampler) (*Table, error) { return c.SampleGiven(ctx, s) })
 	}
 	return ask(m, "generate", func(sampler Sampler) (*Table, error) { return sampler.Sample(ctx, s) })
 }

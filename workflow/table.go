@@ -22,7 +22,9 @@ type Table struct {
 	Values *tensor.Dense
 	// Words, unless nil, has an entry for each column of Values. Where that is not nil, the values index it.
 	Words [][]string
-	Texts []TextColumn
+	// Spellings, unless nil, has an entry for each column of Values. Where that is not nil, it spells them in CSV.
+	Spellings []*dataset.Column
+	Texts     []TextColumn
 	// Verbatim, unless nil, is the table as text in the input's own spelling, and is written in place of CSV.
 	Verbatim []byte
 	// Summary has anything that is known of the table as a whole, such as the number of cells filled.
@@ -34,6 +36,8 @@ type TextColumn struct {
 	// Key names the column in JSON, and Name elsewhere.
 	Key, Name string
 	Cells     []string
+	// Numbers, unless nil, is what the cells spell. JSON and Row give these.
+	Numbers []float64
 	// At is the number of columns of Values that come before it.
 	At int
 }
@@ -65,6 +69,9 @@ func (t *Table) Row(r int) Row {
 	}
 	for _, column := range t.Texts {
 		row[column.Name] = column.Cells[r]
+		if column.Numbers != nil {
+			row[column.Name] = column.Numbers[r]
+		}
 	}
 	return row
 }
@@ -79,10 +86,22 @@ func (t *Table) number(r, c int) float64 {
 }
 
 func (t *Table) word(r, c int) (word string, ok bool) {
-	if t.Words == nil || t.Words[c] == nil {
+	isDate := t.isSpelt(c) && t.Spellings[c].IsDate()
+	switch {
+	case isDate:
+		return t.Spellings[c].Format(t.number(r, c)), true
+	case t.Words == nil || t.Words[c] == nil:
 		return "", false
 	}
-	return t.Words[c][int(math.Round(t.number(r, c)))], true
+	index := math.Round(t.number(r, c))
+	if !(index >= 0 && index < float64(len(t.Words[c]))) { // a category that the model has never seen
+		return "", true
+	}
+	return t.Words[c][int(index)], true
+}
+
+func (t *Table) isSpelt(c int) bool {
+	return t.Spellings != nil && t.Spellings[c] != nil
 }
 
 // Save writes the table as text, or only its Values if the name ends in .npy. After a failure an
@@ -133,6 +152,8 @@ func (t *Table) writeValue(csv *dataset.CSVWriter, r, c int) {
 	switch {
 	case isWord:
 		csv.Text(word)
+	case t.isSpelt(c):
+		csv.Text(t.Spellings[c].Format(t.number(r, c)))
 	case t.isFloat32():
 		csv.Float32s(float32(t.number(r, c)))
 	default:
@@ -148,6 +169,9 @@ func (t *Table) Map() map[string]any {
 	all[t.Key] = t.lists()
 	for _, column := range t.Texts {
 		all[column.Key] = column.Cells
+		if column.Numbers != nil {
+			all[column.Key] = column.Numbers
+		}
 	}
 	return all
 }

@@ -15,6 +15,7 @@ type inspectCommand struct {
 	HeldOut          string `placeholder:"FILE" help:"Rows that it was not trained on. With --data, they give the free-energy gap."`
 	Dot              string `placeholder:"FILE" help:"Write the model's expression graph, for Graphviz."`
 	Filters          string `placeholder:"FILE.png" help:"Draw the first layer's weights, or a Boltzmann machine's."`
+	Couplings        string `placeholder:"FILE.npy" help:"Write a square matrix of how strongly each two columns are tied, to a .npy or .csv file."`
 	workflow.Reading `group:"Reading the data"`
 }
 
@@ -32,11 +33,17 @@ func (i inspectCommand) Run(c *console) error {
 	if err := cmp.Or(checkOutput(i.Dot, nil, inputs...), checkOutput(i.Filters, []string{".png"}, inputs...)); err != nil {
 		return err
 	}
+	if err := checkOutput(i.Couplings, workflow.TableExtensions(), inputs...); err != nil {
+		return err
+	}
 	model, err := workflow.Load(i.Model)
 	if err != nil {
 		return err
 	}
 	if err := i.draw(model); err != nil {
+		return err
+	}
+	if err := i.saveCouplings(c, model); err != nil {
 		return err
 	}
 	summary := model.Describe()
@@ -48,6 +55,17 @@ func (i inspectCommand) Run(c *console) error {
 		summary.Add(diagnosis)
 	}
 	return c.printSummary(summary)
+}
+
+func (i inspectCommand) saveCouplings(c *console, model *workflow.Model) error {
+	if i.Couplings == "" {
+		return nil
+	}
+	couplings, err := model.Couplings(c.ctx)
+	if err != nil {
+		return err
+	}
+	return couplings.Save(i.Couplings)
 }
 
 func (i inspectCommand) heldOut() *workflow.Data {

@@ -11,10 +11,11 @@ import (
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/models"
+	"github.com/deepbelief/deepbelief/models/tabular"
 	"github.com/deepbelief/deepbelief/units"
 )
 
-// Write exports an RBM, a DBN, a fine-tuned network or a topic model. Each hidden layer must be one
+// Write exports an RBM, a DBN, a table model, a fine-tuned network or a topic model. Each hidden layer must be one
 // group of Bernoulli, spin, Gaussian or categorical units: any other is refused by name.
 func Write(w io.Writer, m models.Model) error {
 	if err := models.Check(m); err != nil {
@@ -29,6 +30,8 @@ func Write(w io.Writer, m models.Model) error {
 		e.beliefNet(m, e.scaled(schema))
 	case *models.Network:
 		e.network(m, schema)
+	case *tabular.Model:
+		e.table(m.FeedForward())
 	case *models.Topics:
 		e.topics(m)
 		described = m.Vocabulary

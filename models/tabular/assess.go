@@ -1,0 +1,148 @@
+package tabular
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/integrate"
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/deepbelief/deepbelief/internal/dense"
+)
+
+// Versus is a measure of the model, beside that of a trivial rule.
+type Versus struct{ Model, Baseline float64 }
+
+func (v *Versus) add(model, baseline float64) {
+	v.Model += model
+	v.Baseline += baseline
+}
+
+// Over divides both by n.
+func (v Versus) Over(n float64) Versus { return Versus{v.Model / n, v.Baseline / n} }
+
+// Skill says how well a column's cells are predicted, each from the rest of its row. The baseline looks at no other column.
+type Skill struct {
+	// Cells is the number of cells that were measured, which leaves out blanks, wild values and unseen categories.
+	Cells int
+	// LogLoss is the mean negative log probability of the true state, in nats, beside that of the states' shares.
+	LogLoss Versus
+	// Measured is set for a column of more than two numbers. It has an RMSE, in its own units, beside
+	// that of its mean. Deviation is its standard deviation in training.
+	Measured  bool
+	RMSE      Versus
+	Deviation float64
+	// ErrorRate is that of the likeliest state, beside that of the commonest.
+	ErrorRate Versus
+	// AUC is the area under the ROC curve if there are two states and both occur, and otherwise NaN.
+	AUC float64
+}
+
+// Assess measures the model on each column.
+func (m *Model) Assess(ctx context.Context, cells Cells) ([]Skill, error) {
+	skills, commonest := make([]Skill, m.Width()), make([]int, m.Width())
+	odds, isSecond := make([][]float64, m.Width()), make([][]bool, m.Width())
+	for c, code := range m.codings {
+		skills[c] = Skill{Measured: code.Ordered && len(code.States) > 2, Deviation: code.deviation}
+		commonest[c] = dense.ArgMax(code.shares)
+	}
+	err := m.eachGivenRest(ctx, cells, func(r, c int, d *Distribution) {
+		value, s := cells[c][r], &skills[c]
+		if !d.code.believes(value) {
+			return
+		}
+		k := d.code.StateOf(value)
+		s.Cells++
+		s.LogLoss.add(-d.logProbability(k), -math.Log(d.code.States[k].Share))
+		s.ErrorRate.add(oneIf(dense.ArgMax(d.Probabilities) != k), oneIf(commonest[c] != k))
+		if s.Measured {
+			miss, fromMean := d.Mean()-value, d.code.mean-value
+			s.RMSE.add(miss*miss, fromMean*fromMean)
+		}
+		if len(d.Probabilities) == 2 {
+			odds[c] = append(odds[c], d.logProbability(1)-d.logProbability(0))
+			isSecond[c] = append(isSecond[c], k == 1)
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	for c := range skills {
+		s := &skills[c]
+		n := float64(max(s.Cells, 1))
+		s.LogLoss, s.ErrorRate = s.LogLoss.Over(n), s.ErrorRate.Over(n)
+		s.RMSE = Versus{math.Sqrt(s.RMSE.Model / n), math.Sqrt(s.RMSE.Baseline / n)}
+		s.AUC = areaUnderROC(odds[c], isSecond[c])
+	}
+	return skills, nil
+}
+
+func oneIf(condition bool) float64 {
+	if condition {
+		return 1
+	}
+	return 0
+}
+
+func areaUnderROC(scores []float64, positive []bool) float64 {
+	if !slices.Contains(positive, true) || !slices.Contains(positive, false) {
+		return math.NaN()
+	}
+	stat.SortWeightedLabeled(scores, positive, nil)
+	truePositives, falsePositives, _ := stat.ROC(nil, scores, positive, nil)
+	return integrate.Trapezoidal(falsePositives, truePositives)
+}
+
+// Likeness compares samples with data.
+type Likeness struct {
+	// Distance is the mean over the ordered columns of Kolmogorov and Smirnov's distance: the greatest difference in the
+	// share of the cells below any value. Its baseline is what two sets of these sizes from one continuous distribution
+	// would have. It is NaN without such a column.
+	Distance Versus
+	// Correlation is the root mean square error of the correlations of the ordered columns' normal scores, beside that of
+	// columns drawn independently. It is NaN with fewer than two such columns.
+	Correlation Versus
+}
+
+// Compare says how like the data the samples are.
+func (m *Model) Compare(data, samples Cells) (l Likeness, err error) {
+	var links [2][]link
+	const mostCorrelated = 256
+	ordered := m.orderedColumns()
+	ordered = ordered[:min(len(ordered), mostCorrelated)]
+	for i, cells := range []Cells{data, samples} {
+		positions, err := m.Positions(cells)
+		if err != nil {
+			return l, err
+		}
+		links[i] = m.correlations(dense.View(positions), ordered)
+	}
+	for i, real := range links[0] {
+		miss := float64(links[1][i].correlation - real.correlation)
+		l.Correlation.add(miss*miss, float64(real.correlation*real.correlation))
+	}
+	squares := l.Correlation.Over(float64(len(links[0])))
+	l.Correlation = Versus{math.Sqrt(squares.Model), math.Sqrt(squares.Baseline)}
+	l.Distance = m.distance(data, samples)
+	return l, nil
+}
+
+func (m *Model) distance(data, samples Cells) (sum Versus) {
+	const meanOfKolmogorov = 0.8687
+	columns := 0.0
+	for _, c := range m.orderedColumns() {
+		x, y := m.Column(c).sortedBelieved(data[c]), m.Column(c).sortedBelieved(samples[c])
+		if len(x) > 0 && len(y) > 0 {
+			sum.add(stat.KolmogorovSmirnov(x, nil, y, nil), meanOfKolmogorov*math.Sqrt(1/float64(len(x))+1/float64(len(y))))
+			columns++
+		}
+	}
+	return sum.Over(columns)
+}
+
+func (c *Column) sortedBelieved(values []float64) []float64 {
+	values = slices.DeleteFunc(slices.Clone(values), func(value float64) bool { return !c.believes(value) })
+	slices.Sort(values)
+	return values
+}

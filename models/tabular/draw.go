@@ -1,0 +1,166 @@
+package tabular
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/deepbelief/deepbelief/internal/dense"
+	"github.com/deepbelief/deepbelief/internal/kernel"
+	"github.com/deepbelief/deepbelief/ops"
+)
+
+// drawingOrder is the order in which the columns are drawn: the label, and then from the lowest entropy to the highest. So
+// categories and spikes are settled first, and the finer columns fit themselves to those.
+func (m *Model) drawingOrder() []int {
+	entropies := make([]float64, m.Width())
+	for c, code := range m.codings {
+		entropies[c] = entropy(code.shares)
+	}
+	if m.Labelled {
+		entropies[m.Label()] = -1
+	}
+	order := counting(m.Width())
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(entropies[a], entropies[b]) })
+	return order
+}
+
+// Draw returns the cells with each row's blanks drawn together, given its known cells: one column after another, each given
+// those before. So rows that are all blank give samples of the table. A temperature under 1 favours likelier values.
+func (m *Model) Draw(ctx context.Context, cells Cells, temperature float64, seed uint64) (Cells, error) {
+	if err := ops.CheckTemperature(temperature); err != nil {
+		return nil, err
+	}
+	if err := cells.check(m.Width()); err != nil {
+		return nil, err
+	}
+	drawn, chance := cells.clone(), newChance(seed)
+	isSample := m.samples(cells)
+	draw := func(r, c int, d *Distribution) {
+		if isSample[r] {
+			d.tilt(m.Drift)
+		}
+		if temperature != 1 {
+			d.heat(temperature)
+		}
+		drawn[c][r] = d.Quantile(chance.at(r, c))
+	}
+	err := m.eachChunk(cells, func(k *chunk) error {
+		for i := range m.order {
+			if err := k.ask(ctx, drawn, m.order[i:i+1], math.IsNaN, draw); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return drawn, nil
+}
+
+// samples says which rows are all blank, but perhaps for the label.
+func (m *Model) samples(cells Cells) []bool {
+	isSample := slices.Repeat([]bool{true}, cells.Rows())
+	for c, column := range cells {
+		for r, value := range column {
+			isSample[r] = isSample[r] && (math.IsNaN(value) || c == m.Label())
+		}
+	}
+	return isSample
+}
+
+// correctDrift lets the machine run free, and sets the Drift so that each state has its share of the samples. Each
+// conditional errs a little, and without this the errors would add up along the order.
+func (m *Model) correctDrift(ctx context.Context, rows int) error {
+	drift, chance := make([]float32, m.states), newChance(0)
+	samples, kept := Blanks(rows, m.Width()), make([]Distribution, rows)
+	positions := dense.Blank(rows, m.Width())
+	all := &chunk{model: m, clamped: positions}
+	for i, c := range m.order {
+		keep := func(r, _ int, d *Distribution) {
+			kept[r] = Distribution{Probabilities: slices.Clone(d.Probabilities), code: d.code, guess: slices.Clone(d.guess)}
+		}
+		if err := all.ask(ctx, samples, m.order[i:i+1], always, keep); err != nil {
+			return err
+		}
+		m.codings[c].fitShares(drift, kept)
+		all.set(m.order[i:i+1], func(r, c int, _ float32) float32 {
+			return m.codings[c].position(kept[r].Quantile(chance.at(r, c)))
+		})
+	}
+	m.Drift = drift
+	return nil
+}
+
+// fitShares tilts some distributions until their mean has the column's shares, and adds the tilt to drift. It is
+// iterative proportional fitting.
+func (c *coding) fitShares(drift []float32, distributions []Distribution) {
+	const rounds = 3
+	step := make([]float32, len(drift))
+	for range rounds {
+		means := make([]float32, len(c.States))
+		for _, d := range distributions {
+			kernel.AddScaled(means, d.Probabilities, 1/float32(len(distributions)))
+		}
+		// A state that few of these rows could take keeps about the bias that it has.
+		doubt := 1 / float64(len(distributions))
+		for k, s := range c.States {
+			c.stateRange(step)[k] = float32(math.Log((s.Share + doubt) / (float64(means[k]) + doubt)))
+		}
+		for _, d := range distributions {
+			d.tilt(step)
+		}
+		kernel.AddScaled(drift, step, 1)
+	}
+}
+
+// chance gives each cell a uniform number that depends only on the seed and on where the cell lies.
+type chance struct {
+	seed   uint64
+	source *rand.PCG
+	random *rand.Rand
+}
+
+func newChance(seed uint64) chance {
+	source := new(rand.PCG)
+	return chance{seed: mixed(seed), source: source, random: rand.New(source)}
+}
+
+func (c chance) at(row, column int) float64 {
+	c.source.Seed(c.seed, mixed(uint64(row)<<32|uint64(column)))
+	return c.random.Float64()
+}
+
+// mixed scatters neighbouring numbers, so that they seed unrelated streams.
+func mixed(n uint64) uint64 { return rand.NewPCG(n, n).Uint64() }
+
+// LogLikelihood returns the log-likelihood of each row's known cells under the process of [Model.Draw], and that under
+// independent columns. Both are in nats. A category or a spike counts by its probability, and a value in a bin by
+// its density in the column's own units. A value that is in no state counts as the nearest one that is, and a wild one as blank.
+func (m *Model) LogLikelihood(ctx context.Context, cells Cells) (joint, independent []float64, err error) {
+	joint, independent = make([]float64, cells.Rows()), make([]float64, cells.Rows())
+	order := m.order
+	add := func(r, c int, d *Distribution) {
+		d.tilt(m.Drift)
+		k := d.code.StateOf(cells[c][r])
+		logWidth := 0.0
+		if d.code.States[k].isBin() {
+			logWidth = math.Log(d.code.width(k))
+		}
+		joint[r] += d.logProbability(k) + d.logWithin(k, cells[c][r]) - logWidth
+		independent[r] += math.Log(d.code.States[k].Share) - logWidth
+	}
+	err = m.eachChunk(cells, func(k *chunk) error {
+		k.set(order, func(int, int, float32) float32 { return float32(math.NaN()) })
+		for i, c := range order {
+			if err := k.ask(ctx, cells, order[i:i+1], m.Column(c).believes, add); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return joint, independent, err
+}
