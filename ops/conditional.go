@@ -21,11 +21,18 @@ func (e *Engine) Conditional(c Clamped, weights *gorgonia.Node, v units.Variable
 	if s.err != nil {
 		return nil, s.err
 	}
+	products := newProductForm(a, false)
 	o := op{name: s.op, shape: tensor.Shape{rows, len(v.States)}}
 	o.run = func(out value, in []value) {
 		a.begin(in)
+		products.begin(e)
 		e.eachRow(rows, len(v.States)*a.input.Cols, func(worker, r int) {
-			logWeights := a.weigh(worker, 0, r, a.unchanged(r))
+			var logWeights []float64
+			if products.usable {
+				logWeights = products.weigh(worker, 0, r)
+			} else {
+				logWeights = a.weigh(worker, 0, r, a.unchanged(r))
+			}
 			logTotal := floats.LogSumExp(logWeights)
 			for i, w := range logWeights {
 				out.row(r)[i] = float32(math.Exp(w - logTotal))

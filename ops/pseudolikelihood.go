@@ -2,13 +2,8 @@ package ops
 
 import (
 	"math"
-	"slices"
-	"sync/atomic"
 
 	"gorgonia.org/gorgonia"
-
-	"github.com/deepbelief/deepbelief/internal/kernel"
-	"github.com/deepbelief/deepbelief/units"
 )
 
 // PseudoLikelihood is Σᵢ log p(vᵢ | the other visible variables), exactly, as a float64 for each
@@ -21,7 +16,7 @@ func (e *Engine) PseudoLikelihood(c Clamped, weights *gorgonia.Node) (*gorgonia.
 	if s.err != nil {
 		return nil, s.err
 	}
-	products := newProductForm(a)
+	products := newProductForm(a, true)
 	o := e.perCase(s.op, rows, c.Units.Size()*c.Other.Size(), func(_ []value, worker, r int) float64 {
 		if products.usable {
 			return products.pseudoLikelihood(worker, r)
@@ -66,73 +61,27 @@ func (l *logShares) add(logWeights []float64, chosen int) {
 
 func (l *logShares) sum() float64 { return l.logs - math.Log1p(l.excess) }
 
-// productForm weighs alternatives several times as fast, by [kernel.Logistics]. It needs binary hidden
-// units, variables that are either two-valued or one-hot, and weights of moderate size.
-type productForm struct {
-	*alternatives
-	usable bool
-	// steps has, for each visible unit, the change from a variable's first value to its second, or 1 if it is one-hot.
-	steps  []float32
-	shifts []kernel.Shift
-	// These are each worker's hidden units, given the whole row and given all but one variable.
-	present, absent []kernel.Logistics
-}
-
-func isTwoValued(v units.Variable) bool { return v.To-v.From == 1 && len(v.States) == 2 }
-
-func newProductForm(a *alternatives) *productForm {
-	p := &productForm{alternatives: a}
-	for _, group := range a.hidden {
-		if _, ok := group.(units.Bernoulli); !ok {
-			return p
-		}
+// flips is weigh by the product form for a row that is in one of its states, less a constant. A variable of two
+// values then needs no input without it, which would cost more than its one shift.
+func (p *productForm) flips(worker, i, r, current int) []float64 {
+	if !p.byFlips(p.variables[i]) {
+		return p.weigh(worker, i, r)
 	}
-	steps := slices.Repeat([]float32{1}, a.visible.Size())
-	for _, v := range a.variables {
-		switch {
-		case isTwoValued(v):
-			steps[v.From] = v.States[1].Value - v.States[0].Value
-		case slices.ContainsFunc(v.States, func(s units.State) bool { return s.Value != 1 }):
-			return p
-		}
+	logWeights, flip := p.ownTerms(&p.workers[worker], i, r), &p.shifts[i][1]
+	if current == 0 {
+		logWeights[1] += p.present[worker].Raised(flip)
+	} else {
+		logWeights[0] += p.present[worker].Lowered(flip)
 	}
-	p.steps, p.shifts = steps, make([]kernel.Shift, len(steps))
-	for range a.workers {
-		p.present = append(p.present, kernel.NewLogistics(a.hidden.Size()))
-		p.absent = append(p.absent, kernel.NewLogistics(a.hidden.Size()))
-	}
-	return p
-}
-
-func (p *productForm) begin(e *Engine) {
-	var tooLarge atomic.Bool
-	e.eachRow(len(p.steps), 4*p.weights.Cols, func(_, unit int) {
-		if !p.shifts[unit].Set(p.weights.row(unit), p.steps[unit]) {
-			tooLarge.Store(true)
-		}
-	})
-	p.usable = p.steps != nil && !tooLarge.Load()
+	return logWeights
 }
 
 func (p *productForm) pseudoLikelihood(worker, r int) float64 {
-	w, present, absent := &p.workers[worker], p.present[worker], p.absent[worker]
-	present.Set(p.input.row(r))
+	p.present[worker].Set(p.input.row(r))
 	var total logShares
 	for i, v := range p.variables {
-		logWeights, current := p.ownTerms(w, i, r), v.Nearest(p.state.row(r))
-		switch {
-		case isTwoValued(v) && current == 0:
-			logWeights[1] += present.Raised(&p.shifts[v.From])
-		case isTwoValued(v):
-			logWeights[0] += present.Lowered(&p.shifts[v.From])
-		default:
-			without, _ := p.inputWithout(w, v, r)
-			absent.Set(without)
-			for k, state := range v.States {
-				logWeights[k] += absent.Raised(&p.shifts[v.From+state.Unit])
-			}
-		}
-		total.add(logWeights, current)
+		current := v.Nearest(p.state.row(r))
+		total.add(p.flips(worker, i, r, current), current)
 	}
 	return total.sum()
 }

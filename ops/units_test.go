@@ -200,3 +200,29 @@ func TestSamplingInStripsChangesNoBit(t *testing.T) {
 		}
 	}
 }
+
+// BenchmarkExactConditionals has 100 rows, with the sizes of a digit classifier's top layer and of an RBM on pixels.
+func BenchmarkExactConditionals(b *testing.B) {
+	for name, c := range map[string]struct {
+		visible units.Side
+		hidden  int
+	}{"label": {units.Side{units.Categorical(10)}, 2000}, "pseudo-likelihood": {units.Binary(784), 500}} {
+		variables, _ := c.visible.Variables()
+		size := c.visible.Size()
+		program := graph.NewProgram(oracle.Must(ops.NewEngine(ops.Config{})), 1, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
+			clamped := ops.Clamped{State: in[0], Bias: in[1], Units: c.visible, Input: in[2], Other: units.Binary(c.hidden)}
+			if len(variables) == 1 {
+				return gorgonia.Nodes{b.Keep(b.Ops.Conditional(clamped, in[3], variables[0]))}
+			}
+			return gorgonia.Nodes{b.Keep(b.Ops.PseudoLikelihood(clamped, in[3]))}
+		})
+		inputs := []*tensor.Dense{
+			oracle.Coins(1, 0.1, 100, size), dense.New(size), oracle.Normal(2, 2, 100, c.hidden), oracle.Normal(3, 0.2, size, c.hidden),
+		}
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				oracle.Must(program.Run(inputs...))
+			}
+		})
+	}
+}
