@@ -76,7 +76,7 @@ func writeStandIns(t *testing.T, dir string) {
 func TestDocumentedCodeIsAnExample(t *testing.T) {
 	squeezed := func(text []byte) string { return strings.Join(strings.Fields(string(text)), " ") }
 	var examples string
-	for _, pattern := range []string{"../../*/example_test.go", "../../models/*/example_test.go"} {
+	for _, pattern := range []string{"../../*/example*_test.go", "../../*/*/example*_test.go"} {
 		for _, path := range oracle.Must(filepath.Glob(pattern)) {
 			examples += squeezed(oracle.Must(os.ReadFile(path)))
 		}
