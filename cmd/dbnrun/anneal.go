@@ -116,8 +116,8 @@ func (a annealCommand) Run(c *console) error {
 			return err
 		}
 	}
-	watcher := newSearchWatcher(c, problem)
-	if watcher.bar != nil || a.Plot != "" {
+	watcher := newSearchWatcher(c, problem, a.Plot != "")
+	if watcher.bar != nil || watcher.plots {
 		settings.OnProgress = watcher.see
 	}
 	ctx, stop := c.interruptible()
@@ -137,14 +137,14 @@ func (a annealCommand) Run(c *console) error {
 }
 
 func (a annealCommand) describe(problem *problems.Problem, found *search.Result, asJSON bool) result {
-	r, statistics := describeSolution(problem, found.Best), found.Statistics()
+	r := describeSolution(problem, found.Best)
 	r.add("first_index", problem.First)
 	r.add("proved_optimal", found.Optimal)
 	r.add("method", found.Method)
-	r.add("mean_energy", statistics.MeanEnergy)
-	r.add("reads", statistics.Reads)
-	r.add("reads_at_best", statistics.ReadsAtBest)
-	r.add("sweeps", statistics.Sweeps)
+	r.add("mean_energy", found.MeanEnergy)
+	r.add("reads", found.Reads)
+	r.add("reads_at_best", found.ReadsAtBest)
+	r.add("sweeps", found.Sweeps)
 	if a.Seconds != nil {
 		r.add("seconds_to_best", found.FoundAfter.Round(time.Millisecond).Seconds())
 	}

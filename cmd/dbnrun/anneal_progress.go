@@ -17,6 +17,7 @@ type searchWatcher struct {
 	problem                 *problems.Problem
 	totalWeight             float64
 	bar                     *progressbar.ProgressBar
+	plots                   bool
 	best, mean, temperature pictures.Curve
 	// earlierSweeps were made by the plain annealings before the present one, which has made sweeps.
 	earlierSweeps, sweeps int
@@ -24,8 +25,8 @@ type searchWatcher struct {
 
 const barSteps = 1000
 
-func newSearchWatcher(c *console, problem *problems.Problem) *searchWatcher {
-	w := &searchWatcher{problem: problem, totalWeight: problem.TotalWeight()}
+func newSearchWatcher(c *console, problem *problems.Problem, plots bool) *searchWatcher {
+	w := &searchWatcher{problem: problem, plots: plots, totalWeight: problem.TotalWeight()}
 	w.best.Name, w.mean.Name = "best", "mean"
 	if !c.quiet && term.IsTerminal(int(c.log.Fd())) {
 		w.bar = progressbar.NewOptions(barSteps, progressbar.OptionSetWriter(c.log), progressbar.OptionSetPredictTime(true),
@@ -35,17 +36,8 @@ func newSearchWatcher(c *console, problem *problems.Problem) *searchWatcher {
 }
 
 func (w *searchWatcher) see(p search.Progress) {
-	if p.Sweeps == 0 {
-		w.best.Add(p.Elapsed.Seconds(), p.Energy)
-	} else {
-		if p.Sweeps <= w.sweeps {
-			w.earlierSweeps += w.sweeps
-		}
-		w.sweeps = p.Sweeps
-		sweeps := float64(w.earlierSweeps + w.sweeps)
-		w.best.Add(sweeps, p.Energy)
-		w.mean.Add(sweeps, p.MeanEnergy)
-		w.temperature.Add(sweeps, p.Temperature)
+	if w.plots {
+		w.record(p)
 	}
 	if w.bar == nil {
 		return
@@ -57,6 +49,21 @@ func (w *searchWatcher) see(p search.Progress) {
 	}
 	// A bar that cannot be drawn is no reason to stop the search. A full one would vanish.
 	_ = w.bar.Set(min(int(barSteps*p.Done), barSteps-1))
+}
+
+func (w *searchWatcher) record(p search.Progress) {
+	if p.Sweeps == 0 {
+		w.best.Add(p.Elapsed.Seconds(), p.Energy)
+		return
+	}
+	if p.Sweeps <= w.sweeps {
+		w.earlierSweeps += w.sweeps
+	}
+	w.sweeps = p.Sweeps
+	sweeps := float64(w.earlierSweeps + w.sweeps)
+	w.best.Add(sweeps, p.Energy)
+	w.mean.Add(sweeps, p.MeanEnergy)
+	w.temperature.Add(sweeps, p.Temperature)
 }
 
 func (w *searchWatcher) close() {

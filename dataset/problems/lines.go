@@ -151,6 +151,8 @@ type coefficients struct {
 	mark    byte
 	first   string // the first value with a mark
 	certain bool   // some value cannot be digits grouped in thousands
+	// semicolons come from the regions that group digits with a point. Elsewhere a point is not doubted.
+	semicolons bool
 }
 
 func (c *coefficients) parse(cell string) (float64, error) {
@@ -168,14 +170,15 @@ func (c *coefficients) parse(cell string) (float64, error) {
 	if cell[at] != c.mark {
 		return 0, errors.Errorf("has %.40q after %.40q: use one decimal mark and no thousands separators", cell, c.first)
 	}
-	c.certain = c.certain || c.mark == '.' || !looksGrouped.MatchString(cell)
+	c.certain = c.certain || c.mark == '.' && !c.semicolons || !looksGrouped.MatchString(cell)
 	return value, nil
 }
 
-// check reports a file whose commas might all be thousands separators.
+// check reports a file whose marks might all be thousands separators.
 func (c *coefficients) check() error {
 	if c.mark == 0 || c.certain {
 		return nil
 	}
-	return errors.Errorf("%q is ambiguous, a fraction or thousands; use decimal points and no thousands separators", c.first)
+	return errors.Errorf("%q is ambiguous, a fraction or thousands; "+
+		"save with blanks or commas between cells, decimal points and no thousands separators", c.first)
 }

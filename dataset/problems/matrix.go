@@ -3,6 +3,7 @@ package problems
 import (
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/pkg/errors"
 )
@@ -124,7 +125,7 @@ const maxCells = 1 << 27
 
 func (m *matrixRows) add(number int, cells []string, values *coefficients) error {
 	switch named := !isNumber(cells[0]); {
-	case len(m.rows) == 0 && cells[0] == "":
+	case len(m.rows) == 0 && cells[0] == "" && areLabels(cells[1:]):
 		m.labelled = true
 		return nil
 	case m.labelled && len(cells) > 1:
@@ -146,6 +147,20 @@ func (m *matrixRows) add(number int, cells []string, values *coefficients) error
 	}
 	m.rows = append(m.rows, row)
 	return nil
+}
+
+// areLabels tells the names of columns, or their numbers from 0 or 1, from a row whose first value is missing.
+func areLabels(cells []string) bool {
+	if !slices.ContainsFunc(cells, isNumber) {
+		return true
+	}
+	first, _ := parseCount(cells[0], 1)
+	for j, cell := range cells {
+		if cell != strconv.Itoa(first+j) {
+			return false
+		}
+	}
+	return true
 }
 
 func (m *matrixRows) problem() (*Problem, error) {

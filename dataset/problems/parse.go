@@ -44,8 +44,10 @@ type parser struct {
 	rows     matrixRows
 	cells    []string
 	// rowLabels is set by a header that leaves its first column unnamed, as pandas and R do.
-	rowLabels   bool
+	rowLabels bool
+	// valueColumn is the last of the three, unless a header has named another.
 	valueColumn int
+	valueNamed  bool
 	// terms keeps the file's own indices, until the whole file has shown whether they start at 0.
 	terms           []Term
 	entries         int
@@ -67,6 +69,7 @@ func (p *parser) line(number int, line string) error {
 	}
 	p.cells = appendCells(p.cells[:0], line)
 	cells := p.cells
+	p.values.semicolons = strings.IndexByte(line, ';') >= 0
 	begun := p.entries > 0 || p.declared.countsLine > 0
 	switch {
 	case len(cells) == 0:
@@ -79,13 +82,13 @@ func (p *parser) line(number int, line string) error {
 	case p.readsRows():
 		return p.rows.add(number, cells, &p.values)
 	case p.entries == 0 && isHeader(cells) && (!begun || !isComment(text)):
-		p.header(cells)
+		p.header(cells, separatorOf(line) != ' ')
 		return nil
 	case isComment(text):
 		return nil
 	case !begun && p.declared.market != nil:
 		return p.declared.sizeLine(number, cells)
-	case !begun && len(cells) == 2 && !p.rowLabels:
+	case !begun && len(cells) == 2 && !p.rowLabels && !p.valueNamed:
 		return p.declared.counts(number, cells[0], cells[1])
 	case !begun && p.asked == Gset:
 		return errors.New(`a Gset file begins with "nodes edges"`)
@@ -116,14 +119,21 @@ func isHeader(cells []string) bool {
 	return numbers == 0 || !isNumber(cells[0]) && !lastTwo && cells[0] != ""
 }
 
-func (p *parser) header(names []string) {
+// header takes the columns' order from their names. Words between blanks may be a title, such as "edge weights here".
+func (p *parser) header(names []string, delimited bool) {
 	p.rowLabels = len(names) == 4 && names[0] == ""
 	if p.rowLabels {
 		names = names[1:]
 	}
-	if column := slices.IndexFunc(names, valueName.MatchString); len(names) == 3 && column >= 0 {
-		p.valueColumn = column
+	column := slices.IndexFunc(names, valueName.MatchString)
+	if len(names) == 3 && column >= 0 && (delimited || areIndexNames(names, column)) {
+		p.valueColumn, p.valueNamed = column, true
 	}
+}
+
+// areIndexNames reports whether the names beside the value's are single letters, as i and j are.
+func areIndexNames(names []string, valueColumn int) bool {
+	return len(names[(valueColumn+1)%3]) == 1 && len(names[(valueColumn+2)%3]) == 1
 }
 
 // entry takes a line that holds one term.

@@ -13,7 +13,7 @@ import (
 // fixedPlans returns the runs of all the shares. A small problem gets as much work as it is likely
 // to need, and a large one some seconds of it, in fewer runs.
 func (s *searcher) fixedPlans(methods []Method) (plans []plan) {
-	const mostWork, fewestSweeps = 6e9, 1000
+	const mostWork, fewestSweeps = 6e9, 300
 	sweep := sweepWork(s.reduction.core)
 	runs := max(4, 2*len(methods))
 	work := sweep * float64(2000+50*s.reduction.core.size())

@@ -37,6 +37,9 @@ func findChoices(g *ising) *choices {
 		c.linear[i] = 2 * (g.fields[i] - floats.Sum(couplings))
 	}
 	excluded := exclusions(g, c.linear)
+	if !areObeyed(g, excluded) {
+		return nil
+	}
 	rows, rowOf := cover(excluded, nil)
 	// Pairs alone are no evidence, since any strong coupling makes one, and a flip at a time crosses them.
 	grouped := 0

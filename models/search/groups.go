@@ -33,6 +33,24 @@ func exclusions(g *ising, linear []float64) [][]int32 {
 	return lists
 }
 
+// areObeyed tells penalties from couplings that are merely strong: at a local minimum, hardly any is firmly broken.
+// One may be barely so, where a bit that crowds its row also fills its column.
+func areObeyed(g *ising, excluded [][]int32) bool {
+	s := g.descend(slices.Repeat(spins{-1}, g.size())).spins
+	on, clashing := 0, 0
+	for i, list := range excluded {
+		if s[i] < 0 || len(list) == 0 {
+			continue
+		}
+		on++
+		firmness := g.flipCost(i, s)
+		if slices.ContainsFunc(list, func(j int32) bool { return s[j] > 0 && firmness > 2*g.coupling(int32(i), j) }) {
+			clashing++
+		}
+	}
+	return on > 0 && clashing <= on/10
+}
+
 // cliqueFinder covers the units with groups in which all exclude one another.
 type cliqueFinder struct {
 	excluded [][]int32

@@ -40,7 +40,8 @@ func (l *landscape) measureLadder(ctx context.Context, seed uint64) error {
 	var temperatures, shares []float64
 	total, last := 0.0, 0.0
 	for temperature := l.hottest(); len(temperatures) < mostRungs; temperature *= rungRatio {
-		if err := s.sweep(slices.Repeat([]float64{temperature}, sweepsPerRung), func(int) bool { return true }); err != nil {
+		schedule := slices.Repeat([]float64{temperature}, sweepsPerRung)
+		if err := s.sweep(schedule, func(int) int { return sweepsPerRung }); err != nil {
 			return err
 		}
 		r := s.measureRung(states, temperature)

@@ -69,6 +69,20 @@ func TestTheLadderServesEachScaleOfCoefficients(t *testing.T) {
 	}
 }
 
+func TestStrongCouplingsAreNotTakenForPenalties(t *testing.T) {
+	for _, density := range []float64{0.1, 1} {
+		b := newBuilder(problems.QUBO, 300, 1)
+		b.addRandom(density, true, func() float64 { return 2*b.Float64() - 1 })
+		if g := isingOf(b.Problem); findChoices(g) != nil || suitsRepair(g) {
+			t.Errorf("a random problem of density %g was taken to have constraints", density)
+		}
+	}
+}
+
+func TestAThinnedScheduleStillEndsCold(t *testing.T) {
+	oracle.Near(t, "the schedule", thinned([]float64{5, 4, 3, 2, 1, 0}, 3), []float64{4, 2, 0}, 0)
+}
+
 // The grids are wide, square and tall, and some cells are missing. A loose bit is tied to a cell.
 func TestMovesAmongChoicesKeepTheTrueEnergy(t *testing.T) {
 	for _, shape := range [][2]int{{4, 7}, {6, 6}, {7, 4}, {5, 1}} {
@@ -76,11 +90,13 @@ func TestMovesAmongChoicesKeepTheTrueEnergy(t *testing.T) {
 		b := newBuilder(problems.QUBO, rows*columns+1, 1)
 		b.addRandom(0.2, true, b.NormFloat64)
 		missing := func(bit int) bool { return bit == 1 }
+		// A total of ½ allows one bit or none, as the side with more groups needs.
+		total := map[bool]float64{true: 1, false: 0.5}
 		for r := range rows {
-			b.require(slices.DeleteFunc(stride(r*columns, 1, columns), missing), nil, 1, 50)
+			b.require(slices.DeleteFunc(stride(r*columns, 1, columns), missing), nil, total[rows <= columns], 50)
 		}
 		for c := range columns {
-			b.require(slices.DeleteFunc(stride(c, columns, rows), missing), nil, 1, 50)
+			b.require(slices.DeleteFunc(stride(c, columns, rows), missing), nil, total[columns <= rows], 50)
 		}
 		g := isingOf(b.Problem)
 		c := findChoices(g)

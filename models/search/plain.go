@@ -94,8 +94,8 @@ func (a Annealing) schedule(m *models.Boltzmann) []float64 {
 	return models.Quenched(models.Geometric(hot, cold, sweeps))
 }
 
-// annealPlainly makes one run of all the reads, or as many as there is time for.
-func (s *searcher) annealPlainly(ctx context.Context) (runs []Run, err error) {
+// annealPlainly makes one run of all the reads, which it repeats while there is time.
+func (s *searcher) annealPlainly(ctx context.Context) ([]Run, error) {
 	machine, err := models.FromProblem(s.problem)
 	if err != nil {
 		return nil, err
@@ -109,46 +109,47 @@ func (s *searcher) annealPlainly(ctx context.Context) (runs []Run, err error) {
 		}
 		annealing.Start = dense.Wrap(slices.Repeat(s.Start, reads), reads, machine.Size())
 	}
+	if s.OnProgress != nil {
+		annealing.OnProgress = s.plainProgress(annealing.Temperatures)
+	}
 	s.tracker.leader = Plain
-	for k := 0; ; k++ {
-		run, err := s.annealReads(ctx, machine, annealing, s.Share.index(k))
-		if err != nil {
+	run, list := Run{Index: s.Share.Rank, Method: Plain}, newShortlist(s.whole, s.States)
+	for k := 0; k == 0 || s.Duration > 0 && ctx.Err() == nil && list.best().energy > s.target; k++ {
+		const seedStride = 0x9e3779b97f4a7c15
+		annealing.Seed = s.Seed + uint64(s.Share.index(k))*seedStride
+		states, err := machine.Settle(ctx, annealing)
+		if states == nil {
 			return nil, err
 		}
-		// Reads that the deadline cut short are still hot, and count only if there are no others.
-		if ctx.Err() == nil || k == 0 {
-			runs = append(runs, run)
+		// Reads that were cut short are still hot. They count only if there are no others, and the best is quenched.
+		if err == nil || k == 0 {
+			s.addReads(&run, list, states.Float32s(), len(annealing.Temperatures))
 		}
-		if s.Duration == 0 || ctx.Err() != nil || s.reaches(run) {
-			return runs, nil
+		if err != nil && k == 0 {
+			list.offer(s.whole.descend(slices.Clone(list.best().spins)))
 		}
+		s.tracker.lower(list.best().energy)
 	}
+	run.Solutions = s.solutions(list.members)
+	return []Run{run}, nil
 }
 
-func (s *searcher) annealReads(ctx context.Context, machine *models.Boltzmann, a models.Annealing, index int) (Run, error) {
-	const seedStride = 0x9e3779b97f4a7c15
-	a.Seed = s.Seed + uint64(index)*seedStride
-	if s.OnProgress != nil {
-		a.OnProgress = s.plainProgress(a.Temperatures)
-	}
-	states, err := machine.Settle(ctx, a)
-	if states == nil {
-		return Run{}, err
-	}
-	run, list := Run{Index: index, Method: Plain, Sweeps: len(a.Temperatures)}, newShortlist(s.whole, s.States)
-	for state := range slices.Chunk(states.Float32s(), machine.Size()) {
+func (s *searcher) addReads(run *Run, list *shortlist, states []float32, sweeps int) {
+	run.Sweeps += sweeps
+	for state := range slices.Chunk(states, s.problem.Size) {
 		energy := s.problem.Energy(state)
-		run.Energies = append(run.Energies, energy)
-		if list.wants(s.problem.Sign() * energy) {
-			list.offer(candidate{spinsOf(state), s.problem.Sign() * energy})
+		run.add(Statistics{Reads: 1, MeanEnergy: energy})
+		energy *= s.problem.Sign()
+		switch {
+		case len(list.members) == 0 || energy < list.best().energy-s.whole.resolution:
+			run.ReadsAtBest = 1
+		case energy <= list.best().energy+s.whole.resolution:
+			run.ReadsAtBest++
+		}
+		if list.wants(energy) {
+			list.offer(candidate{spinsOf(state), energy})
 		}
 	}
-	if err != nil {
-		list.offer(s.whole.descend(slices.Clone(list.best().spins)))
-	}
-	s.tracker.lower(list.best().energy)
-	run.Solutions = s.solutions(list.members)
-	return run, nil
 }
 
 func (s *searcher) plainProgress(schedule []float64) func(sweeps int, energies []float64) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/ops"
@@ -99,10 +100,12 @@ func (p *population) admit(s spins) {
 func (p *population) anneal(from float64, sweeps int) error {
 	const workPerCell = 7 // of moving the states in and out
 	p.run.spend(workPerCell * ops.Replicas * float64(p.size()))
-	return p.sweep(p.ladder.schedule(from, sweeps), func(done int) bool {
-		p.run.sweeps += done
-		p.run.spend(float64(done) * p.sweepWork)
-		return !p.run.stopped()
+	began, made := time.Now(), 0
+	return p.sweep(p.ladder.schedule(from, sweeps), func(count int) int {
+		made += count
+		p.run.sweeps += count
+		p.run.spend(float64(count) * p.sweepWork)
+		return p.run.timeFor(time.Since(began) / time.Duration(made))
 	})
 }
 

@@ -27,6 +27,7 @@ type Result struct {
 	Optimal bool
 	// Method is that of the first run to end at the best energy that any did.
 	Method Method
+	Statistics
 	// Runs are in the order of their indices. Best may be better than any of them, since it recombines them.
 	Runs []Run
 	// FoundAfter is when the best energy was first reached. Unlike the rest, it varies from one call to the next.
@@ -37,39 +38,27 @@ type Result struct {
 type Run struct {
 	Index  int
 	Method Method
-	// Energies holds the run's best energy or, for Plain, the last energy of each read.
-	Energies []float64
-	// Sweeps counts the sweeps that each of its replicas made.
-	Sweeps    int
+	Statistics
 	Solutions []Solution
 }
 
-// Statistics describes the reads of a search: its runs, or the replicas of plain annealing.
+// Statistics describes reads. A read is a run or, for Plain, one replica's annealing.
 type Statistics struct {
+	// ReadsAtBest counts the reads that ended at the best energy, and MeanEnergy is the mean of where they ended.
 	Reads, ReadsAtBest int
 	MeanEnergy         float64
-	// Sweeps is the sum over the runs.
+	// Sweeps counts the sweeps that each replica made, summed over the runs.
 	Sweeps int
 }
 
-// Statistics sums up the runs.
-func (r *Result) Statistics() (s Statistics) {
-	total := 0.0
-	for _, run := range r.Runs {
-		s.Sweeps += run.Sweeps
-		for _, energy := range run.Energies {
-			s.Reads++
-			total += energy
-			if math.Abs(energy-r.Best.Energy) <= 1e-12*math.Abs(energy) {
-				s.ReadsAtBest++
-			}
-		}
+// add takes in other reads, but for how many are at the best.
+func (s *Statistics) add(other Statistics) {
+	if s.Reads == 0 {
+		s.MeanEnergy = other.MeanEnergy
 	}
-	s.MeanEnergy = r.Best.Energy
-	if s.Reads > 0 {
-		s.MeanEnergy = total / float64(s.Reads)
-	}
-	return s
+	s.Reads += other.Reads
+	s.Sweeps += other.Sweeps
+	s.MeanEnergy += (other.MeanEnergy - s.MeanEnergy) * float64(other.Reads) / float64(s.Reads)
 }
 
 // Merge joins the results of the shares of one search. Without a Duration, and except with Plain, where
@@ -87,7 +76,7 @@ func Merge(p *problems.Problem, settings Settings, shares ...*Result) (*Result, 
 		runs = append(runs, share.Runs...)
 	}
 	for _, run := range runs {
-		if len(run.Solutions) == 0 {
+		if len(run.Solutions) == 0 || run.Reads < 1 {
 			return nil, errors.Errorf("run %d has no solution", run.Index)
 		}
 		for _, solution := range run.Solutions {
@@ -119,6 +108,13 @@ func (s *searcher) conclude(runs []Run) *Result {
 	}
 	solutions := s.solutions(list.members)
 	result.Best, result.Others = solutions[0], solutions[1:]
+	result.MeanEnergy = result.Best.Energy // if the search was cancelled before any run
+	for _, run := range runs {
+		result.add(run.Statistics)
+		if math.Abs(run.Solutions[0].Energy-result.Best.Energy) <= s.whole.resolution {
+			result.ReadsAtBest += run.ReadsAtBest
+		}
+	}
 	return result
 }
 

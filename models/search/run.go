@@ -2,6 +2,7 @@ package search
 
 import (
 	"context"
+	"math"
 	"math/rand/v2"
 	"time"
 )
@@ -47,6 +48,19 @@ func (r *run) progress() float64 {
 func (r *run) stopped() bool { return r.lowest <= r.target || r.ctx.Err() != nil }
 
 func (r *run) goesOn() bool { return !r.stopped() && r.progress() < 1 }
+
+// timeFor is how many more steps of that length the run may take, leaving it time to read their outcome.
+func (r *run) timeFor(step time.Duration) int {
+	const spared = 0.2
+	switch {
+	case r.stopped():
+		return 0
+	case r.duration == 0:
+		return math.MaxInt
+	}
+	left := r.duration - time.Since(r.began)
+	return max(0, int((1-spared)*float64(left/max(step, 1))))
+}
 
 // offer keeps a copy of a state if it is among the run's best.
 func (r *run) offer(c candidate) {

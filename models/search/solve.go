@@ -166,5 +166,6 @@ func (s *searcher) perform(ctx context.Context, p plan) (Run, error) {
 
 func (s *searcher) outcome(index int, method Method, sweeps int, found []candidate) Run {
 	solutions := s.solutions(found)
-	return Run{Index: index, Method: method, Energies: []float64{solutions[0].Energy}, Sweeps: sweeps, Solutions: solutions}
+	statistics := Statistics{Reads: 1, ReadsAtBest: 1, MeanEnergy: solutions[0].Energy, Sweeps: sweeps}
+	return Run{Index: index, Method: method, Statistics: statistics, Solutions: solutions}
 }

@@ -110,7 +110,7 @@ func TestOneSeedGivesOneResultHoweverTheRunsAreShared(t *testing.T) {
 	}
 	settings := Settings{Effort: 0.01, Runs: 5, States: 3, Seed: 4}
 	aimed := settings
-	aimed.Target = &solve(settings, 1).Runs[2].Energies[0]
+	aimed.Target = &solve(settings, 1).Runs[2].MeanEnergy
 	for _, s := range []Settings{settings, aimed} {
 		alone := solve(s, 1)
 		if !reflect.DeepEqual(solve(s, 3), alone) {

@@ -2,7 +2,6 @@ package search
 
 import (
 	"math"
-	"slices"
 
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
@@ -39,24 +38,36 @@ func (l *landscape) newSweeper(replicas int, seed uint64) (*sweeper, error) {
 	return s, nil
 }
 
-// sweep makes one sweep at each temperature. After each piece it asks whether to go on, given the sweeps just made.
-func (s *sweeper) sweep(schedule []float64, goOn func(sweeps int) bool) error {
+// sweep makes one sweep at each temperature. After each piece, allow is told the sweeps just made and returns how many
+// more there is time for. If that is too few, the rest of the schedule is thinned, so that it still ends cold.
+func (s *sweeper) sweep(schedule []float64, allow func(made int) int) error {
 	temperatures := s.temperatures.Float32s()
-	for piece := range slices.Chunk(schedule, len(temperatures)) {
+	for len(schedule) > 0 {
+		count := min(len(schedule), len(temperatures))
 		for i := range temperatures {
 			temperatures[i] = float32(math.NaN())
 		}
-		for i, temperature := range piece {
+		for i, temperature := range schedule[:count] {
 			temperatures[i] = float32(s.scale * temperature)
 		}
 		if _, err := s.program.Run(s.temperatures); err != nil {
 			return err
 		}
-		if !goOn(len(piece)) {
-			break
-		}
+		schedule = thinned(schedule[count:], allow(count))
 	}
 	return nil
+}
+
+// thinned keeps at most that many temperatures, evenly spread and with the last among them.
+func thinned(schedule []float64, most int) []float64 {
+	if len(schedule) <= most {
+		return schedule
+	}
+	kept := make([]float64, most)
+	for i := range kept {
+		kept[i] = schedule[(i+1)*len(schedule)/most-1]
+	}
+	return kept
 }
 
 func (s *sweeper) write(replica int, from spins) {
