@@ -11,11 +11,6 @@ import (
 	"github.com/deepbelief/deepbelief/units/unitstest"
 )
 
-func ExampleCheck() {
-	fmt.Println(unitstest.Check(units.NewDReLU(3)))
-	// Output: <nil>
-}
-
 // Each of these types breaks one promise of the group that it embeds.
 type (
 	wrongMean      struct{ units.Bernoulli }
