@@ -153,13 +153,13 @@ func addByteRowsAVX512(dst []float32, src []uint8, rows, stride int, s float32)
 func interleaveAVX512(dst, src []uint8, quads, stride int, negate uint32)
 
 //go:noescape
-func descendBytesAVX512(w, v, grad []float32, out []uint8, extremes []uint32, rows, cols, stride, lead int, factor, scale, rate, momentum, decay float32)
+func descendBytesAVX512(w, v, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int, factor, scale, rate, momentum, decay float32)
 
 //go:noescape
-func adaptBytesAVX512(w, mean, square, grad []float32, out []uint8, extremes []uint32, rows, cols, stride, lead int, factor, scale, rate, meanRate, squareRate, epsilon, shrink float32)
+func adaptBytesAVX512(w, mean, square, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int, factor, scale, rate, meanRate, squareRate, epsilon, shrink float32)
 
 //go:noescape
-func denseBytesAVX512(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, scale float32)
+func denseBytesAVX512(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, next []float32, lines int, scale float32)
 
 //go:noescape
-func listedBytesAVX512(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, scale float32)
+func listedBytesAVX512(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, next []float32, lines int, scale float32)

@@ -2,7 +2,7 @@
 
 #include "textflag.h"
 
-TEXT ·denseBytesAVX512VNNI(SB), NOSPLIT, $0-220
+TEXT ·denseBytesAVX512VNNI(SB), NOSPLIT, $0-252
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), CX
 	MOVQ init_base+72(FP), DX
@@ -22,10 +22,10 @@ loop1:
 	JLE done6
 loop5:
 	MOVQ 0(R10)(R15*8), AX
-	PREFETCHT1 0(AX)
-	PREFETCHT1 64(AX)
-	PREFETCHT1 128(AX)
-	PREFETCHT1 192(AX)
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x88; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00; // PREFETCHW 0(AX)
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x88; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00; // PREFETCHW 64(AX)
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x88; BYTE $0x80; BYTE $0x00; BYTE $0x00; BYTE $0x00; // PREFETCHW 128(AX)
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x88; BYTE $0xc0; BYTE $0x00; BYTE $0x00; BYTE $0x00; // PREFETCHW 192(AX)
 	ADDQ $1, R15
 	ADDQ $-1, R13
 	CMPQ R13, $0
@@ -34,11 +34,25 @@ done6:
 	JMP done3
 skip4:
 done3:
+	MOVQ lines+240(FP), R13
+	MOVQ next_base+216(FP), R10
+	IMUL3Q $64, R14, R11
+	MOVQ tiles+144(FP), R12
+	IMUL3Q $64, R12, R12
+	CMPQ R13, $0
+	JLE done8
+loop7:
+	PREFETCHT1 -64(R10)(R11*1)
+	ADDQ R12, R10
+	ADDQ $-1, R13
+	CMPQ R13, $0
+	JGT loop7
+done8:
 	MOVQ $0, DI
 	MOVQ cols+152(FP), R13
 	CMPQ R13, DI
-	JLE done8
-loop7:
+	JLE done10
+loop9:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -62,8 +76,8 @@ loop7:
 	MOVQ R9, R11
 	MOVQ quads+160(FP), R13
 	CMPQ R13, $0
-	JLE done10
-loop9:
+	JLE done12
+loop11:
 	VMOVUPS 0(R11), Z16
 	VMOVUPS 64(R11), Z17
 	VMOVUPS 128(R11), Z18
@@ -93,9 +107,9 @@ loop9:
 	ADDQ $256, R11
 	ADDQ $-1, R13
 	CMPQ R13, $0
-	JGT loop9
-done10:
-	VBROADCASTSS scale+216(FP), Z16
+	JGT loop11
+done12:
+	VBROADCASTSS scale+248(FP), Z16
 	LEAQ 0(DX)(DI*4), R10
 	LEAQ 0(BX)(DI*4), R11
 	MOVQ initStride+176(FP), R13
@@ -170,8 +184,8 @@ done10:
 	ADDQ $64, DI
 	MOVQ cols+152(FP), R13
 	CMPQ R13, DI
-	JGT loop7
-done8:
+	JGT loop9
+done10:
 	ADDQ $1024, BX
 	IMUL3Q $4, SI, R10
 	ADDQ R10, CX
@@ -186,7 +200,7 @@ done2:
 	VZEROUPPER
 	RET
 
-TEXT ·listedBytesAVX512VNNI(SB), NOSPLIT, $0-220
+TEXT ·listedBytesAVX512VNNI(SB), NOSPLIT, $0-252
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), CX
 	MOVQ init_base+72(FP), DX
@@ -206,10 +220,10 @@ loop1:
 	JLE done6
 loop5:
 	MOVQ 0(R10)(R15*8), AX
-	PREFETCHT1 0(AX)
-	PREFETCHT1 64(AX)
-	PREFETCHT1 128(AX)
-	PREFETCHT1 192(AX)
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x88; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00; // PREFETCHW 0(AX)
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x88; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00; // PREFETCHW 64(AX)
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x88; BYTE $0x80; BYTE $0x00; BYTE $0x00; BYTE $0x00; // PREFETCHW 128(AX)
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x88; BYTE $0xc0; BYTE $0x00; BYTE $0x00; BYTE $0x00; // PREFETCHW 192(AX)
 	ADDQ $1, R15
 	ADDQ $-1, R13
 	CMPQ R13, $0
@@ -218,11 +232,25 @@ done6:
 	JMP done3
 skip4:
 done3:
+	MOVQ lines+240(FP), R13
+	MOVQ next_base+216(FP), R10
+	IMUL3Q $64, R14, R11
+	MOVQ tiles+144(FP), R12
+	IMUL3Q $64, R12, R12
+	CMPQ R13, $0
+	JLE done8
+loop7:
+	PREFETCHT1 -64(R10)(R11*1)
+	ADDQ R12, R10
+	ADDQ $-1, R13
+	CMPQ R13, $0
+	JGT loop7
+done8:
 	MOVQ $0, DI
 	MOVQ cols+152(FP), R13
 	CMPQ R13, DI
-	JLE done8
-loop7:
+	JLE done10
+loop9:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -239,8 +267,8 @@ loop7:
 	MOVL 4(R8), R13
 	LEAQ 0(R10)(R13*4), R13
 	CMPQ R13, R12
-	JLE done10
-loop9:
+	JLE done12
+loop11:
 	MOVL 0(R12), R10
 	IMUL3Q $64, R10, R11
 	ADDQ R9, R11
@@ -261,9 +289,9 @@ loop9:
 	VPDPBUSD Z11, Z13, Z7
 	ADDQ $4, R12
 	CMPQ R13, R12
-	JGT loop9
-done10:
-	VBROADCASTSS scale+216(FP), Z8
+	JGT loop11
+done12:
+	VBROADCASTSS scale+248(FP), Z8
 	LEAQ 0(DX)(DI*4), R10
 	LEAQ 0(BX)(DI*4), R11
 	MOVQ initStride+176(FP), R13
@@ -304,8 +332,8 @@ done10:
 	ADDQ $64, DI
 	MOVQ cols+152(FP), R13
 	CMPQ R13, DI
-	JGT loop7
-done8:
+	JGT loop9
+done10:
 	ADDQ $512, BX
 	IMUL3Q $2, SI, R10
 	ADDQ R10, CX

@@ -3,7 +3,7 @@
 package kernel
 
 //go:noescape
-func denseBytesAVXVNNI(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, scale float32)
+func denseBytesAVXVNNI(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, next []float32, lines int, scale float32)
 
 //go:noescape
-func listedBytesAVXVNNI(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, scale float32)
+func listedBytesAVXVNNI(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, next []float32, lines int, scale float32)

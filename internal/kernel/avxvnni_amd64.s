@@ -2,7 +2,7 @@
 
 #include "textflag.h"
 
-TEXT ·denseBytesAVXVNNI(SB), NOSPLIT, $0-220
+TEXT ·denseBytesAVXVNNI(SB), NOSPLIT, $0-252
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), CX
 	MOVQ init_base+72(FP), DX
@@ -22,10 +22,10 @@ loop1:
 	JLE done6
 loop5:
 	MOVQ 0(R10)(R15*8), AX
-	PREFETCHT1 0(AX)
-	PREFETCHT1 64(AX)
-	PREFETCHT1 128(AX)
-	PREFETCHT1 192(AX)
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x88; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00; // PREFETCHW 0(AX)
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x88; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00; // PREFETCHW 64(AX)
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x88; BYTE $0x80; BYTE $0x00; BYTE $0x00; BYTE $0x00; // PREFETCHW 128(AX)
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x88; BYTE $0xc0; BYTE $0x00; BYTE $0x00; BYTE $0x00; // PREFETCHW 192(AX)
 	ADDQ $1, R15
 	ADDQ $-1, R13
 	CMPQ R13, $0
@@ -34,11 +34,25 @@ done6:
 	JMP done3
 skip4:
 done3:
+	MOVQ lines+240(FP), R13
+	MOVQ next_base+216(FP), R10
+	IMUL3Q $64, R14, R11
+	MOVQ tiles+144(FP), R12
+	IMUL3Q $64, R12, R12
+	CMPQ R13, $0
+	JLE done8
+loop7:
+	PREFETCHT1 -64(R10)(R11*1)
+	ADDQ R12, R10
+	ADDQ $-1, R13
+	CMPQ R13, $0
+	JGT loop7
+done8:
 	MOVQ $0, DI
 	MOVQ cols+152(FP), R13
 	CMPQ R13, DI
-	JLE done8
-loop7:
+	JLE done10
+loop9:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -54,8 +68,8 @@ loop7:
 	MOVQ R9, R11
 	MOVQ quads+160(FP), R13
 	CMPQ R13, $0
-	JLE done10
-loop9:
+	JLE done12
+loop11:
 	VMOVUPS 0(R11), Y8
 	VMOVUPS 32(R11), Y9
 	VBROADCASTSS 0(R10), Y10
@@ -75,9 +89,9 @@ loop9:
 	ADDQ $256, R11
 	ADDQ $-1, R13
 	CMPQ R13, $0
-	JGT loop9
-done10:
-	VBROADCASTSS scale+216(FP), Y8
+	JGT loop11
+done12:
+	VBROADCASTSS scale+248(FP), Y8
 	LEAQ 0(DX)(DI*4), R10
 	LEAQ 0(BX)(DI*4), R11
 	MOVQ initStride+176(FP), R13
@@ -120,8 +134,8 @@ done10:
 	ADDQ $16, DI
 	MOVQ cols+152(FP), R13
 	CMPQ R13, DI
-	JGT loop7
-done8:
+	JGT loop9
+done10:
 	ADDQ $1024, BX
 	IMUL3Q $4, SI, R10
 	ADDQ R10, CX
@@ -136,7 +150,7 @@ done2:
 	VZEROUPPER
 	RET
 
-TEXT ·listedBytesAVXVNNI(SB), NOSPLIT, $0-220
+TEXT ·listedBytesAVXVNNI(SB), NOSPLIT, $0-252
 	MOVQ dst_base+0(FP), BX
 	MOVQ a_base+24(FP), CX
 	MOVQ init_base+72(FP), DX
@@ -156,10 +170,10 @@ loop1:
 	JLE done6
 loop5:
 	MOVQ 0(R10)(R15*8), AX
-	PREFETCHT1 0(AX)
-	PREFETCHT1 64(AX)
-	PREFETCHT1 128(AX)
-	PREFETCHT1 192(AX)
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x88; BYTE $0x00; BYTE $0x00; BYTE $0x00; BYTE $0x00; // PREFETCHW 0(AX)
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x88; BYTE $0x40; BYTE $0x00; BYTE $0x00; BYTE $0x00; // PREFETCHW 64(AX)
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x88; BYTE $0x80; BYTE $0x00; BYTE $0x00; BYTE $0x00; // PREFETCHW 128(AX)
+	BYTE $0x0f; BYTE $0x0d; BYTE $0x88; BYTE $0xc0; BYTE $0x00; BYTE $0x00; BYTE $0x00; // PREFETCHW 192(AX)
 	ADDQ $1, R15
 	ADDQ $-1, R13
 	CMPQ R13, $0
@@ -168,11 +182,25 @@ done6:
 	JMP done3
 skip4:
 done3:
+	MOVQ lines+240(FP), R13
+	MOVQ next_base+216(FP), R10
+	IMUL3Q $64, R14, R11
+	MOVQ tiles+144(FP), R12
+	IMUL3Q $64, R12, R12
+	CMPQ R13, $0
+	JLE done8
+loop7:
+	PREFETCHT1 -64(R10)(R11*1)
+	ADDQ R12, R10
+	ADDQ $-1, R13
+	CMPQ R13, $0
+	JGT loop7
+done8:
 	MOVQ $0, DI
 	MOVQ cols+152(FP), R13
 	CMPQ R13, DI
-	JLE done8
-loop7:
+	JLE done10
+loop9:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -189,8 +217,8 @@ loop7:
 	MOVL 4(R8), R13
 	LEAQ 0(R10)(R13*4), R13
 	CMPQ R13, R12
-	JLE done10
-loop9:
+	JLE done12
+loop11:
 	MOVL 0(R12), R10
 	IMUL3Q $64, R10, R11
 	ADDQ R9, R11
@@ -211,9 +239,9 @@ loop9:
 	BYTE $0xc4; BYTE $0xc2; BYTE $0x15; BYTE $0x50; BYTE $0xfb; // VPDPBUSD Y11, Y13, Y7
 	ADDQ $4, R12
 	CMPQ R13, R12
-	JGT loop9
-done10:
-	VBROADCASTSS scale+216(FP), Y8
+	JGT loop11
+done12:
+	VBROADCASTSS scale+248(FP), Y8
 	LEAQ 0(DX)(DI*4), R10
 	LEAQ 0(BX)(DI*4), R11
 	MOVQ initStride+176(FP), R13
@@ -254,8 +282,8 @@ done10:
 	ADDQ $32, DI
 	MOVQ cols+152(FP), R13
 	CMPQ R13, DI
-	JGT loop7
-done8:
+	JGT loop9
+done10:
 	ADDQ $512, BX
 	IMUL3Q $2, SI, R10
 	ADDQ R10, CX

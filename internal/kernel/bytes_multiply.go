@@ -21,7 +21,8 @@ type band struct {
 type byteChunk struct {
 	data         []uint8
 	first, quads int
-	listed       bool
+	product      byteProduct
+	tiles        int // of the product
 	offsets      []uint32
 	starts       [block/spec.ListedRows + 1]uint32
 }
@@ -29,29 +30,41 @@ type byteChunk struct {
 // set makes b a view of data, which is padded as in Bytes, and lists the quads that are not zero.
 func (b *band) set(t *Tier, data []uint8, rows, depth, stride int) {
 	count := max(1, (depth+chunk-1)/chunk)
-	size, tiles := wholeTiles((depth+count-1)/count), (rows+spec.ListedRows-1)/spec.ListedRows
+	size := wholeTiles((depth + count - 1) / count)
 	b.rows, b.stride, b.chunks = rows, stride, grown(b.chunks, count)
 	for i := range b.chunks {
 		c := &b.chunks[i]
 		c.first = i * size
 		c.data, c.quads = data[c.first*quad:], min(size, depth-c.first)
-		c.offsets = grown(c.offsets, tiles*c.quads+tile)
-		t.listQuads(c.offsets, c.starts[:], c.data, tiles, wholeTiles(c.quads), stride)
-		c.listed = float64(c.starts[tiles])*spec.ListedRows < listedBelow*float64(c.quads*quad*quads(rows))
+		c.list(t, rows, stride)
 	}
 }
 
-// multiply sets s.sums to init + scale·b·panel. It prefetches the rows in ahead.
-func (b *band) multiply(t *Tier, s *scratch, panel []float32, cols int, scale float32, init []float32, initStride int, ahead []uintptr) {
+// list chooses the chunk's product.
+func (c *byteChunk) list(t *Tier, rows, stride int) {
+	c.tiles = (rows + spec.ListedRows - 1) / spec.ListedRows
+	c.product, c.offsets = t.listedBytes, grown(c.offsets, c.tiles*c.quads+tile)
+	t.listQuads(c.offsets, c.starts[:], c.data, c.tiles, wholeTiles(c.quads), stride)
+	denseTiles := (rows + spec.DenseRows - 1) / spec.DenseRows
+	if float64(c.starts[c.tiles])*spec.ListedRows >= listedBelow*float64(denseTiles*spec.DenseRows*c.quads) {
+		c.product, c.tiles = t.denseBytes, denseTiles
+	}
+}
+
+// upcoming is the memory that a product prefetches as it runs.
+type upcoming struct {
+	written []uintptr // rows of blocks
+	read    []float32
+}
+
+// multiply sets s.sums to init + scale·b·panel.
+func (b *band) multiply(s *scratch, panel []float32, cols int, scale float32, init []float32, initStride int, next upcoming) {
 	for i := range b.chunks {
-		c, share := &b.chunks[i], len(ahead)/(len(b.chunks)-i)
-		product, tiles := t.denseBytes, (b.rows+spec.DenseRows-1)/spec.DenseRows
-		if c.listed {
-			product, tiles = t.listedBytes, (b.rows+spec.ListedRows-1)/spec.ListedRows
-		}
-		product(s.sums, c.data, bytesOf[int8](panel[c.first*block:]), init, c.offsets, c.starts[:],
-			tiles, cols, c.quads, b.stride, initStride, ahead[:share], (share+tiles-1)/tiles, scale)
-		init, initStride, ahead = s.sums, block, ahead[share:]
+		c, left := &b.chunks[i], len(b.chunks)-i
+		written, read := len(next.written)/left, len(next.read)/left
+		c.product(s.sums, c.data, bytesOf[int8](panel[c.first*block:]), init, c.offsets, c.starts[:], c.tiles, cols, c.quads,
+			b.stride, initStride, next.written[:written], (written+c.tiles-1)/c.tiles, next.read, (read/tile+c.tiles-1)/c.tiles, scale)
+		init, initStride, next = s.sums, block, upcoming{next.written[written:], next.read[read:]}
 	}
 }
 
@@ -77,13 +90,13 @@ func (m *Machine) MultiplyBytes(dst Matrix, a *Bytes, w *ByteWeights, transposed
 			rows.set(m.tier, a.block(i, 0), extent(a.rows, i), quads(depth), a.stride)
 		}
 		f.claim(m.tier, i, j, rows.rows)
-		ahead := s.ahead[:0]
+		var next upcoming
 		if j+1 < across && a.rows <= cols {
 			// Each block of rows fetches its part of the next panel.
-			part := min(quads(depth)/down, mostAhead)
-			ahead = appendRows(ahead, w.panel(j+1, transposed)[i*part*block:], part, block)
+			panel := w.panel(j+1, transposed)
+			next.read = panel[i*len(panel)/down : (i+1)*len(panel)/down]
 		}
-		rows.multiply(m.tier, s, w.panel(j, transposed), extent(cols, j), scale, m.biasOf(s, f, j), 0, ahead)
+		rows.multiply(s, w.panel(j, transposed), extent(cols, j), scale, m.biasOf(s, f, j), 0, next)
 		m.finish(s, dst, f, i, j, rows.rows, extent(cols, j))
 	})
 }

@@ -81,10 +81,11 @@ func (p *byteProducts) packY(t *Tier, j int) {
 }
 
 // add sets s.sums to init plus block (i, j) of the products, which has cols columns, in the given unit.
-func (p *byteProducts) add(t *Tier, s *scratch, i, j, cols int, unit float32, init []float32, initStride int, ahead []uintptr) {
+func (p *byteProducts) add(s *scratch, i, j, cols int, unit float32, init []float32, initStride int, ahead []uintptr) {
 	scale := p.magnitude / unit / (spec.Levels * spec.Levels)
+	next := upcoming{written: ahead}
 	if (j+1)*p.quads*block < len(p.yWords) {
-		t.fetch(p.panel(j + 1)[:min(p.quads, chunk)*block]) // another worker may have packed it
+		next.read = p.panel(j + 1) // which another worker may have packed
 	}
-	p.x[i].multiply(t, s, p.panel(j), cols, scale, init, initStride, ahead)
+	p.x[i].multiply(s, p.panel(j), cols, scale, init, initStride, next)
 }

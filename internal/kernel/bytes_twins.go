@@ -32,7 +32,7 @@ func byteRowGo(dst []float32, a []uint8, b []int8, init []float32, cols, count i
 }
 
 func denseBytesGo(dst []float32, a []uint8, b []int8, init []float32, _, _ []uint32,
-	tiles, cols, quads, stride, initStride int, _ []uintptr, _ int, scale float32,
+	tiles, cols, quads, stride, initStride int, _ []uintptr, _ int, _ []float32, _ int, scale float32,
 ) {
 	for r := range tiles * spec.DenseRows {
 		byteRowGo(dst[r*block:], a[r*stride:], b, init[r*initStride:], cols, quads, func(i int) int { return i * quad }, scale)
@@ -40,7 +40,7 @@ func denseBytesGo(dst []float32, a []uint8, b []int8, init []float32, _, _ []uin
 }
 
 func listedBytesGo(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32,
-	tiles, cols, _, stride, initStride int, _ []uintptr, _ int, scale float32,
+	tiles, cols, _, stride, initStride int, _ []uintptr, _ int, _ []float32, _ int, scale float32,
 ) {
 	for r := range tiles * spec.ListedRows {
 		list := offsets[starts[r/spec.ListedRows]:starts[r/spec.ListedRows+1]]

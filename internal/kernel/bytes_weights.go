@@ -50,13 +50,6 @@ func (w *ByteWeights) blocks(i, j int) (up, down []float32) {
 	return w.panel(j, false)[i*size:][:size], w.panel(i, true)[j*size:][:size]
 }
 
-// claim prepares for layOut to write block (i, j).
-func (w *ByteWeights) claim(t *Tier, i, j int) {
-	up, down := w.blocks(i, j)
-	t.claim(bytesOf[uint8](up), len(up)/tile, cacheLine)
-	t.claim(bytesOf[uint8](down), len(down)/tile, cacheLine)
-}
-
 // PackWeights rounds src into dst, as roundAtRandom does.
 func (m *Machine) PackWeights(dst *ByteWeights, src Matrix) {
 	src.mustFit()

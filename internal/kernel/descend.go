@@ -40,13 +40,13 @@ func (t *Tier) apply(r Rule, s State, from int, grad, out []float32, rows, cols,
 }
 
 // applyRounding is apply for the gradient in s.sums, with the new weights rounded to bytes for layOut.
-func (t *Tier) applyRounding(s *scratch, r Rule, state State, from, rows, cols, stride, lead int, scale, factor float32) {
+func (t *Tier) applyRounding(s *scratch, r Rule, state State, from, rows, cols, stride int, scale, factor float32) {
 	w, velocity, out := state.W[from:], state.Velocity[from:], s.roomToRound(rows, cols)
 	if state.Square == nil {
-		t.descendBytes(w, velocity, s.sums, out, s.seen[:], rows, cols, stride, lead, factor, scale, r.Rate, r.Momentum, r.Decay)
+		t.descendBytes(w, velocity, s.sums, out, s.seen[:], rows, cols, stride, factor, scale, r.Rate, r.Momentum, r.Decay)
 		return
 	}
-	t.adaptBytes(w, velocity, state.Square[from:], s.sums, out, s.seen[:], rows, cols, stride, lead,
+	t.adaptBytes(w, velocity, state.Square[from:], s.sums, out, s.seen[:], rows, cols, stride,
 		factor, scale, r.Rate, 1-r.Momentum, 1-r.Memory, r.Epsilon, r.Decay)
 }
 
@@ -64,25 +64,14 @@ func (m *Machine) Descend(state State, o *Outer, r Rule, c Copies) {
 	c.Up.mustBe(o.rows, o.cols)
 	c.Down.mustBe(o.cols, o.rows)
 	require(c.Bytes == nil || c.Bytes.rows == o.rows && c.Bytes.cols == o.cols, "bytes were packed for another shape")
-	// A block's product fetches the state that its update needs. If it is too brief, the update before does.
-	onlyBytes, lead := c.Bytes != nil && c.Up == nil && c.Down == nil, 0
-	if onlyBytes && o.depth() < briefDepth {
-		lead = block + tile - 1
-	}
 	m.forgetExtremes()
 	m.eachBlock(o, func(s *scratch, i, j int) {
 		from := (i*o.cols + j) * block
 		fresh := Matrix{s.staged, extent(o.rows, i), extent(o.cols, j), block}
-		if c.Bytes != nil {
-			c.Bytes.claim(m.tier, i, j)
-		}
-		ahead := s.ahead[:0]
-		if lead == 0 {
-			ahead = c.appendRows(state.appendRows(ahead, from, fresh.Rows, o.cols), fresh, i, j)
-		}
+		ahead := c.appendRows(state.appendRows(s.ahead[:0], from, fresh.Rows, o.cols), fresh, i, j)
 		scale := m.sumTerms(s, o, i, j, ahead)
-		if onlyBytes {
-			m.tier.applyRounding(s, r, state, from, fresh.Rows, fresh.Cols, o.cols, lead, scale, c.Bytes.factor())
+		if c.Bytes != nil && c.Up == nil && c.Down == nil {
+			m.tier.applyRounding(s, r, state, from, fresh.Rows, fresh.Cols, o.cols, scale, c.Bytes.factor())
 			m.layOut(s, c.Bytes, i, j)
 			return
 		}
@@ -115,6 +104,11 @@ func (c Copies) appendRows(ahead []uintptr, fresh Matrix, i, j int) []uintptr {
 	}
 	if c.Down != nil {
 		ahead = appendRows(ahead, c.Down.block(j, i), c.Down.height(fresh.Cols), block)
+	}
+	if c.Bytes != nil {
+		up, down := c.Bytes.blocks(i, j)
+		ahead = appendRows(ahead, up, block/quad, block)
+		ahead = appendRows(ahead, down, block/quad, block)
 	}
 	return ahead
 }

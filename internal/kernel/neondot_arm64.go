@@ -3,7 +3,7 @@
 package kernel
 
 //go:noescape
-func denseBytesNEONDOT(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, scale float32)
+func denseBytesNEONDOT(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, next []float32, lines int, scale float32)
 
 //go:noescape
-func listedBytesNEONDOT(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, scale float32)
+func listedBytesNEONDOT(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, next []float32, lines int, scale float32)

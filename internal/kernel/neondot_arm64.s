@@ -2,7 +2,7 @@
 
 #include "textflag.h"
 
-TEXT ·denseBytesNEONDOT(SB), NOSPLIT, $0-220
+TEXT ·denseBytesNEONDOT(SB), NOSPLIT, $0-252
 	MOVD dst_base+0(FP), R1
 	MOVD a_base+24(FP), R2
 	MOVD init_base+72(FP), R3
@@ -23,10 +23,10 @@ loop1:
 loop5:
 	ADD R13<<3, R8, R0
 	MOVD 0(R0), R0
-	PRFM 0(R0), PLDL2KEEP
-	PRFM 64(R0), PLDL2KEEP
-	PRFM 128(R0), PLDL2KEEP
-	PRFM 192(R0), PLDL2KEEP
+	PRFM 0(R0), PSTL2KEEP
+	PRFM 64(R0), PSTL2KEEP
+	PRFM 128(R0), PSTL2KEEP
+	PRFM 192(R0), PSTL2KEEP
 	ADD $1, R13
 	ADD $-1, R11
 	CMP $0, R11
@@ -35,11 +35,29 @@ done6:
 	JMP done3
 skip4:
 done3:
+	MOVD lines+240(FP), R11
+	MOVD next_base+216(FP), R8
+	MOVD $64, R0
+	MUL R0, R12, R9
+	MOVD tiles+144(FP), R10
+	MOVD $64, R0
+	MUL R0, R10, R10
+	CMP $0, R11
+	BLE done8
+loop7:
+	ADD R9<<0, R8, R0
+	ADD $-64, R0, R0
+	PRFM (R0), PLDL2KEEP
+	ADD R10, R8
+	ADD $-1, R11
+	CMP $0, R11
+	BGT loop7
+done8:
 	MOVD $0, R5
 	MOVD cols+152(FP), R11
 	CMP R5, R11
-	BLE done8
-loop7:
+	BLE done10
+loop9:
 	WORD $0x6e201c00 // EOR [0 0 0]
 	WORD $0x6e211c21 // EOR [1 1 1]
 	WORD $0x6e221c42 // EOR [2 2 2]
@@ -65,8 +83,8 @@ loop7:
 	MOVD R7, R9
 	MOVD quads+160(FP), R11
 	CMP $0, R11
-	BLE done10
-loop9:
+	BLE done12
+loop11:
 	FMOVQ 0(R9), F16
 	FMOVQ 16(R9), F17
 	FMOVQ 32(R9), F18
@@ -98,9 +116,9 @@ loop9:
 	ADD $256, R9
 	ADD $-1, R11
 	CMP $0, R11
-	BGT loop9
-done10:
-	MOVWU scale+216(FP), R0
+	BGT loop11
+done12:
+	MOVWU scale+248(FP), R0
 	VDUP R0, V16.S4
 	ADD R5<<2, R3, R0
 	ADD $0, R0, R8
@@ -182,8 +200,8 @@ done10:
 	ADD $16, R5
 	MOVD cols+152(FP), R11
 	CMP R5, R11
-	BGT loop7
-done8:
+	BGT loop9
+done10:
 	ADD $1024, R1
 	MOVD $4, R0
 	MUL R0, R4, R8
@@ -199,7 +217,7 @@ done8:
 done2:
 	RET
 
-TEXT ·listedBytesNEONDOT(SB), NOSPLIT, $0-220
+TEXT ·listedBytesNEONDOT(SB), NOSPLIT, $0-252
 	MOVD dst_base+0(FP), R1
 	MOVD a_base+24(FP), R2
 	MOVD init_base+72(FP), R3
@@ -220,10 +238,10 @@ loop1:
 loop5:
 	ADD R13<<3, R8, R0
 	MOVD 0(R0), R0
-	PRFM 0(R0), PLDL2KEEP
-	PRFM 64(R0), PLDL2KEEP
-	PRFM 128(R0), PLDL2KEEP
-	PRFM 192(R0), PLDL2KEEP
+	PRFM 0(R0), PSTL2KEEP
+	PRFM 64(R0), PSTL2KEEP
+	PRFM 128(R0), PSTL2KEEP
+	PRFM 192(R0), PSTL2KEEP
 	ADD $1, R13
 	ADD $-1, R11
 	CMP $0, R11
@@ -232,11 +250,29 @@ done6:
 	JMP done3
 skip4:
 done3:
+	MOVD lines+240(FP), R11
+	MOVD next_base+216(FP), R8
+	MOVD $64, R0
+	MUL R0, R12, R9
+	MOVD tiles+144(FP), R10
+	MOVD $64, R0
+	MUL R0, R10, R10
+	CMP $0, R11
+	BLE done8
+loop7:
+	ADD R9<<0, R8, R0
+	ADD $-64, R0, R0
+	PRFM (R0), PLDL2KEEP
+	ADD R10, R8
+	ADD $-1, R11
+	CMP $0, R11
+	BGT loop7
+done8:
 	MOVD $0, R5
 	MOVD cols+152(FP), R11
 	CMP R5, R11
-	BLE done8
-loop7:
+	BLE done10
+loop9:
 	WORD $0x6e201c00 // EOR [0 0 0]
 	WORD $0x6e211c21 // EOR [1 1 1]
 	WORD $0x6e221c42 // EOR [2 2 2]
@@ -264,8 +300,8 @@ loop7:
 	ADD R11<<2, R8, R0
 	ADD $0, R0, R11
 	CMP R10, R11
-	BLE done10
-loop9:
+	BLE done12
+loop11:
 	MOVWU 0(R10), R8
 	MOVD $64, R0
 	MUL R0, R8, R9
@@ -300,9 +336,9 @@ loop9:
 	WORD $0x4e97972f // SDOT [15 25 23]
 	ADD $4, R10
 	CMP R10, R11
-	BGT loop9
-done10:
-	MOVWU scale+216(FP), R0
+	BGT loop11
+done12:
+	MOVWU scale+248(FP), R0
 	VDUP R0, V16.S4
 	ADD R5<<2, R3, R0
 	ADD $0, R0, R8
@@ -380,8 +416,8 @@ done10:
 	ADD $32, R5
 	MOVD cols+152(FP), R11
 	CMP R5, R11
-	BGT loop7
-done8:
+	BGT loop9
+done10:
 	ADD $512, R1
 	MOVD $2, R0
 	MUL R0, R4, R8

@@ -150,7 +150,7 @@ func (m *Machine) sumTerms(s *scratch, o *Outer, i, j int, ahead []uintptr) floa
 	}
 	for k := range o.bytes {
 		share := len(ahead) / (len(o.bytes) - k)
-		o.bytes[k].add(m.tier, s, i, j, extent(o.cols, j), unit, init, initStride, ahead[:share])
+		o.bytes[k].add(s, i, j, extent(o.cols, j), unit, init, initStride, ahead[:share])
 		init, initStride, ahead = s.sums, block, ahead[share:]
 	}
 	return unit

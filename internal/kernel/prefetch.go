@@ -3,13 +3,11 @@ package kernel
 import "unsafe"
 
 // A block of the weight update moves up to six blocks of memory that have left the near caches. Their
-// rows are listed beforehand, and the product of the gradient fetches them as it runs.
+// rows are listed beforehand, and the product of the gradient claims them for writing as it runs.
 const (
 	mostAhead = 6 * block
 	// bursts is the number of groups of six rows in a block, each of which fetches its part.
 	bursts = 11
-	// briefDepth is the words of depth under which a product ends before the rows could arrive.
-	briefDepth = 16
 )
 
 // rowList has room for the entries that a product reads past the end.

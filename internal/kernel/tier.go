@@ -14,11 +14,12 @@ const tierVariable = "DEEPBELIEF_KERNEL"
 type mapping func(dst, src []float32, rows, cols, dstStride, srcStride int, s float32)
 
 // byteProduct sets dst[r][c] = init[r*initStride+c] + scale·Σ a[r*stride+k]·b[k/4][c][k%4] for c < cols, summing
-// exactly. The dense one does tiles of spec.DenseRows rows, over that many quads. The listed one does tiles
-// of spec.ListedRows, over the quads from listQuads. Rows of dst, b and init are a block wide, and all of that width
-// may be touched. For each tile it prefetches pace rows listed in ahead, and reads up to pace entries past its end.
+// exactly. The dense one does tiles of spec.DenseRows rows, over that many quads. The listed one does tiles of
+// spec.ListedRows, over the quads from listQuads. Rows of dst, b and init are a block wide, and all of that width may
+// be touched. For each tile it claims pace rows listed in ahead, reading up to pace entries past its end, and
+// prefetches that many lines of next.
 type byteProduct func(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32,
-	tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, scale float32)
+	tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, next []float32, lines int, scale float32)
 
 // Tier is the table of routines for one instruction set.
 type Tier struct {
@@ -76,10 +77,10 @@ type Tier struct {
 	// interleave sets dst[q][c][k] = src[4q+k][c] for a block's width, negated if negate is all ones and not if it is 0.
 	interleave func(dst, src []uint8, quads, stride int, negate uint32)
 	// descendBytes and adaptBytes are descend and adapt, followed by quantise into out, whose rows are as far
-	// apart in memory as those of grad. They raise only the extreme magnitude, and prefetch the state lead words on.
-	descendBytes func(w, v, grad []float32, out []uint8, extremes []uint32, rows, cols, stride, lead int,
+	// apart in memory as those of grad. They raise only the extreme magnitude.
+	descendBytes func(w, v, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int,
 		factor, scale, rate, momentum, decay float32)
-	adaptBytes func(w, mean, square, grad []float32, out []uint8, extremes []uint32, rows, cols, stride, lead int,
+	adaptBytes func(w, mean, square, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int,
 		factor, scale, rate, meanRate, squareRate, epsilon, shrink float32)
 
 	sigmoid, softplus, exp, scale, addScaled mapping
@@ -109,7 +110,8 @@ func (t *Tier) FastBytes() bool { return t.fastBytes }
 // withBytes returns the tier with fast products of bytes, under a name.
 func (t *Tier) withBytes(name string, dense, listed byteProduct) *Tier {
 	faster := *t
-	faster.name, faster.denseBytes, faster.listedBytes, faster.fastBytes = name, dense, listed, true
+	faster.name, faster.fastBytes = name, true
+	faster.denseBytes, faster.listedBytes = dense, listed
 	return &faster
 }
 

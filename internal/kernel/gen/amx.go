@@ -98,7 +98,7 @@ func (a amx) tiles(w *writer) {
 			}
 			w.ifAbove(aheadEnd, ahead, func() {
 				for i := range 8 {
-					w.prefetchRow(at(ahead, i*address))
+					w.claimRow(at(ahead, i*address))
 				}
 				w.increase(ahead, imm(8*address))
 			}, func() {})

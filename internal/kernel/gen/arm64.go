@@ -54,12 +54,12 @@ func (a *arm64) prefetch(m mem) {
 	a.emit("PRFM", "(R0)", "PLDL2KEEP")
 }
 
-func (a *arm64) prefetchToWrite(address reg) { a.emit("PRFM", "("+a.name(address)+")", "PSTL2KEEP") }
+func (a *arm64) claimLine(address reg) { a.emit("PRFM", "("+a.name(address)+")", "PSTL2KEEP") }
 
-func (a *arm64) prefetchRow(m mem) {
+func (a *arm64) claimRow(m mem) {
 	a.emit("MOVD", a.address(m), "R0")
 	for offset := 0; offset < blockRow; offset += cacheLine {
-		a.emit("PRFM", fmt.Sprintf("%d(R0)", offset), "PLDL2KEEP")
+		a.emit("PRFM", fmt.Sprintf("%d(R0)", offset), "PSTL2KEEP")
 	}
 }
 

@@ -20,9 +20,9 @@ var byteRoutines = []routine{
 	{"widen", "(dst []float32, src []uint8, rows, cols, dstStride, srcStride int)", widen},
 	{"addByteRows", "(dst []float32, src []uint8, rows, stride int, s float32)", addByteRows},
 	{"interleave", "(dst, src []uint8, quads, stride int, negate uint32)", interleave},
-	{"descendBytes", "(w, v, grad []float32, out []uint8, extremes []uint32, rows, cols, stride, lead int, " +
+	{"descendBytes", "(w, v, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int, " +
 		"factor, scale, rate, momentum, decay float32)", hoisted(descend(intoBytes))},
-	{"adaptBytes", "(w, mean, square, grad []float32, out []uint8, extremes []uint32, rows, cols, stride, lead int, " +
+	{"adaptBytes", "(w, mean, square, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int, " +
 		"factor, scale, rate, meanRate, squareRate, epsilon, shrink float32)", hoisted(adapt(intoBytes))},
 }
 

@@ -3,12 +3,12 @@ package main
 import "github.com/deepbelief/deepbelief/internal/kernel/spec"
 
 const byteProductSignature = "(dst []float32, a []uint8, b []int8, init []float32, offsets, starts []uint32, " +
-	"tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, scale float32)"
+	"tiles, cols, quads, stride, initStride int, ahead []uintptr, pace int, next []float32, lines int, scale float32)"
 
 // byteProducts are the routines that use addQuads, and so are printed again for CPUs that have it as one instruction.
 var byteProducts = []routine{
-	{"denseBytes", byteProductSignature, byteProduct(false)},
-	{"listedBytes", byteProductSignature, byteProduct(true)},
+	{"denseBytes", byteProductSignature, byteProduct(spec.DenseRows, byteWriter.throughDepth)},
+	{"listedBytes", byteProductSignature, byteProduct(spec.ListedRows, byteWriter.throughList)},
 }
 
 func generateQuadProducts() error {
@@ -37,29 +37,23 @@ type byteWriter struct {
 	pa, pb, next, end         reg
 }
 
-// byteProduct writes the product over the whole depth, or over each tile's listed quads.
-func byteProduct(listed bool) func(*writer) {
+// byteProduct writes the product whose tiles have that many rows, and go through the depth in that way.
+func byteProduct(height int, throughDepth func(byteWriter)) func(*writer) {
 	return func(w *writer) {
 		p := byteWriter{
-			writer: w, height: spec.DenseRows, width: block / w.lanes(),
+			writer: w, height: height, width: block / w.lanes(),
 			dst: w.arg("dst_base"), a: w.arg("a_base"), init: w.arg("init_base"), stride: w.arg("stride"), col: w.reg(),
 			starts: w.arg("starts_base"), panel: w.reg(), pa: w.reg(), pb: w.reg(), next: w.reg(), end: w.reg(),
-		}
-		if listed {
-			p.height = spec.ListedRows
 		}
 		// Each vector of width takes a sum for each row and one row of b. a and the back end need two registers each.
 		for p.width*(p.height+1) > w.registers()-4 {
 			p.width /= 2
 		}
-		throughDepth := p.throughDepth
-		if listed {
-			throughDepth = p.throughList
-		}
 		tiles, fetched := w.arg("tiles"), w.reg()
 		w.set(fetched, imm(0))
 		w.repeat(tiles, func() {
 			p.prefetchPace(fetched)
+			p.fetchNext(tiles)
 			p.acrossColumns(throughDepth)
 			w.increase(p.dst, imm(p.height*blockRow))
 			w.times(p.pa, p.stride, p.height)
@@ -82,14 +76,27 @@ func (p byteWriter) prefetchPace(fetched reg) {
 		p.argument(p.pa, "ahead_base")
 		p.argument(p.end, "pace")
 		p.repeat(p.end, func() {
-			p.prefetchRow(mem{base: p.pa, index: fetched, scale: address})
+			p.claimRow(mem{base: p.pa, index: fetched, scale: address})
 			p.increase(fetched, imm(1))
 		})
 	}, func() {})
 }
 
+// fetchNext fetches the lines of next that belong to the tile with that many to go.
+func (p byteWriter) fetchNext(tiles reg) {
+	p.argument(p.end, "lines")
+	p.argument(p.pa, "next_base")
+	p.times(p.pb, tiles, cacheLine)
+	p.argument(p.next, "tiles")
+	p.times(p.next, p.next, cacheLine)
+	p.repeat(p.end, func() {
+		p.prefetch(mem{p.pa, p.pb, 1, -cacheLine})
+		p.increase(p.pa, p.next)
+	})
+}
+
 // acrossColumns sums and stores the tiles of one band of rows.
-func (p byteWriter) acrossColumns(throughDepth func()) {
+func (p byteWriter) acrossColumns(throughDepth func(byteWriter)) {
 	p.set(p.col, imm(0))
 	p.argument(p.end, "cols")
 	p.whileAbove(p.end, p.col, func() {
@@ -98,7 +105,7 @@ func (p byteWriter) acrossColumns(throughDepth func()) {
 		}
 		p.argument(p.panel, "b_base")
 		p.pointTo(p.panel, element(p.panel, p.col))
-		throughDepth()
+		throughDepth(p)
 		p.storeTile()
 		p.increase(p.col, imm(p.width*p.lanes()))
 		p.argument(p.end, "cols")

@@ -58,7 +58,7 @@ func (a dotPairs) tiles(w *writer) {
 					}
 				}
 				w.ifAbove(aheadEnd, ahead, func() {
-					w.prefetchRow(at(ahead, 0))
+					w.claimRow(at(ahead, 0))
 					w.increase(ahead, imm(address))
 				}, func() {})
 				w.increase(pa, imm(word))

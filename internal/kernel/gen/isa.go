@@ -88,9 +88,10 @@ type scalarISA interface {
 	loadUint32(dst reg, m mem)
 	storeUint32(m mem, x reg)
 	prefetch(m mem)
-	prefetchToWrite(address reg)
-	// prefetchRow fetches the row of a block whose address is stored at m.
-	prefetchRow(m mem)
+	// claimLine is prefetch for a line that will be written.
+	claimLine(address reg)
+	// claimRow claims the row of a block whose address is stored at m.
+	claimRow(m mem)
 	// whileAbove repeats body as long as x > limit, as signed integers.
 	whileAbove(x reg, limit scalar, body func())
 	// ifAbove runs then if x > y, and otherwise if not.

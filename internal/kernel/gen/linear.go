@@ -107,7 +107,7 @@ func fetch(w *writer) {
 func claim(w *writer) {
 	dst, lines, stride := w.arg("dst_base"), w.arg("lines"), w.arg("stride")
 	w.repeat(lines, func() {
-		w.prefetchToWrite(dst)
+		w.claimLine(dst)
 		w.increase(dst, stride)
 	})
 }

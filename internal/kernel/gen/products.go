@@ -115,7 +115,7 @@ func (d denseWriter) throughDepth(step func()) {
 	d.ifAbove(d.count, d.ahead, func() {
 		d.argument(d.count, "pace")
 		d.repeat(d.count, func() {
-			d.prefetchRow(at(d.ahead, 0))
+			d.claimRow(at(d.ahead, 0))
 			d.increase(d.ahead, imm(address))
 			step()
 		})

@@ -53,7 +53,7 @@ func prefetchShare(w *writer, b, done, p, count reg) {
 		w.argument(p, "ahead_base")
 		w.argument(count, "pace")
 		w.repeat(count, func() {
-			w.prefetchRow(mem{base: p, index: done, scale: address})
+			w.claimRow(mem{base: p, index: done, scale: address})
 			w.increase(done, imm(1))
 		})
 	}, func() {

@@ -7,7 +7,7 @@ type destination int
 
 const (
 	intoFloats destination = iota
-	// intoBytes rounds them, as quantise does. That leaves time to fetch the weights of the next block.
+	// intoBytes rounds them, as quantise does.
 	intoBytes
 )
 
@@ -23,14 +23,9 @@ func update(w *writer, into destination, states []string, rule func(x, g vec, st
 	save := func() { w.store(element(out, i), x) }
 	if into == intoBytes {
 		extremes, factor, largest := w.arg("extremes_base"), w.vecArg("factor"), w.vec()
-		lead, ahead := w.arg("lead"), w.reg()
 		w.load(largest, at(extremes, cacheLine))
 		defer w.store(at(extremes, cacheLine), largest)
 		save = func() {
-			w.pointTo(ahead, mem{i, lead, 1, 0})
-			for _, base := range bases {
-				w.prefetch(element(base, ahead))
-			}
 			w.op(and, g, x, ^signBit)
 			w.largerUnsigned(largest, largest, g)
 			roundAtRandom(w, g, x, factor)

@@ -73,15 +73,20 @@ func (a *x86) subtractArgument(dst reg, name string) { a.emit("SUBQ", a.frame.sl
 
 func (a *x86) prefetch(m mem) { a.emit("PREFETCHT1", m) }
 
-func (a *x86) prefetchToWrite(address reg) {
-	a.emit("MOVQ", address, "AX")
-	a.emitBytes("PREFETCHW (AX)", 0x0f, 0x0d, 0x08)
+// claimAt prints PREFETCHW as bytes, because Go's assembler does not know it.
+func (a *x86) claimAt(offset int) {
+	a.emitBytes(fmt.Sprintf("PREFETCHW %d(AX)", offset), 0x0f, 0x0d, 0x88, offset, 0, 0, 0)
 }
 
-func (a *x86) prefetchRow(m mem) {
+func (a *x86) claimLine(address reg) {
+	a.emit("MOVQ", address, "AX")
+	a.claimAt(0)
+}
+
+func (a *x86) claimRow(m mem) {
 	a.emit("MOVQ", m, "AX")
 	for offset := 0; offset < blockRow; offset += cacheLine {
-		a.emit("PREFETCHT1", fmt.Sprintf("%d(AX)", offset))
+		a.claimAt(offset)
 	}
 }
 
