@@ -20,9 +20,13 @@ func activities(t *testing.T, rng *rand.Rand, rows, cols int, density float64) M
 	return m
 }
 
-// rounded is the value that element (r, c) has as a byte, where the largest stands for bound.
-func (m Matrix) rounded(r, c int, transposed bool, bound float32) float64 {
-	return float64(int8(roundAtRandom(float32(m.at(r, c, transposed)), spec.Levels/bound))) * float64(bound) / spec.Levels
+// rounded returns the values that m has as bytes, of which the largest stands for bound.
+func (m Matrix) rounded(bound float32) Matrix {
+	values := flatten(m)
+	for i, x := range values {
+		values[i] = float32(int8(roundAtRandom(x, spec.Levels/bound))) * bound / spec.Levels
+	}
+	return Dense(values, m.Rows, m.Cols)
 }
 
 func quantised(m *Machine, src Matrix) *Bytes {
@@ -52,7 +56,7 @@ func TestRoundingIsUnbiased(t *testing.T) {
 
 func TestQuantiseFindsTheRange(t *testing.T) {
 	nan, minusZero := float32(math.NaN()), float32(math.Copysign(0, -1))
-	eachTier(t, func(t *testing.T, tier *Tier, rng *rand.Rand) {
+	eachByteTier(t, func(t *testing.T, tier *Tier, rng *rand.Rand) {
 		m, x := machineOn(tier, 2, 0), activities(t, rng, 150, 131, 0.5)
 		var b Bytes
 		for value, want := range map[float32]Range{1: Unit, minusZero: Unit, -1e-9: Signed, -1: Signed, 1.0001: Wide, -2: Wide, nan: Wide} {
@@ -68,11 +72,12 @@ func TestQuantiseFindsTheRange(t *testing.T) {
 }
 
 func TestWidenAndAddByteRows(t *testing.T) {
-	eachTier(t, func(t *testing.T, tier *Tier, rng *rand.Rand) {
+	eachByteTier(t, func(t *testing.T, tier *Tier, rng *rand.Rand) {
 		m, x, got := machineOn(tier, 2, 0), activities(t, rng, 13, 203, 0.7), fenced(t, 13, 203)
 		b := quantised(m, x)
 		m.Widen(got, b)
-		near(t, "values", got, 1e-7, func(r, c int) float64 { return x.rounded(r, c, false, 1) })
+		want := x.rounded(1)
+		near(t, "values", got, 1e-7, func(r, c int) float64 { return want.at(r, c, false) })
 		if slices.Max(flatten(got)) != 1 {
 			t.Error("1 did not come back exactly")
 		}
@@ -89,7 +94,7 @@ func TestWidenAndAddByteRows(t *testing.T) {
 }
 
 func TestMultiplyBytes(t *testing.T) {
-	eachTier(t, func(t *testing.T, tier *Tier, rng *rand.Rand) {
+	eachByteTier(t, func(t *testing.T, tier *Tier, rng *rand.Rand) {
 		var w ByteWeights // reused, so that stale contents would show
 		for _, shape := range shapes {
 			rows, depth, cols := shape[0], shape[1], shape[2]
@@ -105,10 +110,11 @@ func TestMultiplyBytes(t *testing.T) {
 					m.MultiplyBytes(dst, quantised(m, x), &w, transposed, Finish{Bias: bias})
 					if threads == 0 {
 						first = flatten(dst)
+						x, y := x.rounded(1), y.rounded(w.Bound())
 						near(t, "product", dst, 1e-4, func(r, c int) float64 {
 							sum := float64(bias[c])
 							for k := range depth {
-								sum += x.rounded(r, k, false, 1) * y.rounded(k, c, transposed, w.Bound())
+								sum += x.at(r, k, false) * y.at(k, c, transposed)
 							}
 							return sum
 						})
@@ -121,7 +127,7 @@ func TestMultiplyBytes(t *testing.T) {
 }
 
 func TestLargestProductsDoNotSaturate(t *testing.T) {
-	eachTier(t, func(t *testing.T, tier *Tier, _ *rand.Rand) {
+	eachByteTier(t, func(t *testing.T, tier *Tier, _ *rand.Rand) {
 		const depth = 1000
 		m, got := machineOn(tier, 1, 0), make([]float32, 2)
 		var w ByteWeights
@@ -133,7 +139,7 @@ func TestLargestProductsDoNotSaturate(t *testing.T) {
 
 func TestBoundCoversTheWeights(t *testing.T) {
 	infinity := float32(math.Inf(1))
-	eachTier(t, func(t *testing.T, tier *Tier, _ *rand.Rand) {
+	eachByteTier(t, func(t *testing.T, tier *Tier, _ *rand.Rand) {
 		var w ByteWeights
 		for weight, want := range map[float32]float32{0: leastBound, -1: 1, 1.01: 1.125, -7.9: 8, -infinity: infinity, infinity - infinity: infinity} {
 			weights := make([]float32, 70*70)
@@ -147,7 +153,7 @@ func TestBoundCoversTheWeights(t *testing.T) {
 
 func TestFinishingInBytes(t *testing.T) {
 	const rows, depth, cols, position = 70, 40, 139, 12345
-	eachTier(t, func(t *testing.T, tier *Tier, rng *rand.Rand) {
+	eachByteTier(t, func(t *testing.T, tier *Tier, rng *rand.Rand) {
 		m, exact, got := machineOn(tier, 2, 0), fenced(t, rows, cols), fenced(t, rows, cols)
 		var w ByteWeights
 		m.PackWeights(&w, fill(fenced(t, depth, cols), rng, 1))
@@ -183,7 +189,7 @@ func TestFinishingInBytes(t *testing.T) {
 
 func TestThinningLeavesZerosAndNoBias(t *testing.T) {
 	const rows, cols = 64, 640
-	eachTier(t, func(t *testing.T, tier *Tier, rng *rand.Rand) {
+	eachByteTier(t, func(t *testing.T, tier *Tier, rng *rand.Rand) {
 		for _, logit := range []float32{-7, -4, -1} {
 			src, got := fill(Dense(make([]float32, rows*cols), rows, cols), rng, 1).Data, make([]uint8, rows*cols)
 			for i := range src {
@@ -202,30 +208,28 @@ func TestThinningLeavesZerosAndNoBias(t *testing.T) {
 }
 
 func TestExpandBytes(t *testing.T) {
-	eachTier(t, func(t *testing.T, tier *Tier, rng *rand.Rand) {
+	eachByteTier(t, func(t *testing.T, tier *Tier, rng *rand.Rand) {
 		var o Outer
 		for _, shape := range shapes {
 			for mode, scales := range [][]float32{{0.1, -0.1}, {0}, {-0.3, 0.01, 0.3}} {
 				m, dst := machineOn(tier, 1+mode%2, 0), fenced(t, shape[0], shape[2])
 				floats := randomTerms(t, rng, shape[0], 1, shape[2], []float32{0.5, -2}[:mode]...)
-				var sources []Term
+				sources := slices.Clone(floats)
 				var bytes []ByteTerm
 				for i, scale := range scales {
 					x, y := activities(t, rng, shape[1]+i, shape[0], 0.05+0.4*float64(mode)), activities(t, rng, shape[1]+i, shape[2], 1)
 					if y.Rows > 0 {
 						Scale(y.row(0), y.row(0), -1)
 					}
-					sources, bytes = append(sources, Term{x, y, scale}), append(bytes, ByteTerm{quantised(m, x), quantised(m, y), scale})
+					sources = append(sources, Term{x.rounded(1), y.rounded(1), scale})
+					bytes = append(bytes, ByteTerm{quantised(m, x), quantised(m, y), scale})
 				}
 				m.PackOuter(&o, floats, bytes...)
 				m.Expand(dst, &o)
 				near(t, "sum", dst, 1e-4, func(r, c int) (sum float64) {
-					for _, term := range floats {
-						sum += float64(term.Scale) * term.X.at(0, r, false) * term.Y.at(0, c, false)
-					}
 					for _, term := range sources {
 						for k := range term.X.Rows {
-							sum += float64(term.Scale) * term.X.rounded(k, r, false, 1) * term.Y.rounded(k, c, false, 1)
+							sum += float64(term.Scale) * term.X.at(k, r, false) * term.Y.at(k, c, false)
 						}
 					}
 					return sum
@@ -237,7 +241,7 @@ func TestExpandBytes(t *testing.T) {
 
 // A run that is resumed packs its weights afresh, and must find what Descend had left.
 func TestDescendLeavesTheBytesThatPackingGives(t *testing.T) {
-	eachTier(t, func(t *testing.T, tier *Tier, rng *rand.Rand) {
+	eachByteTier(t, func(t *testing.T, tier *Tier, rng *rand.Rand) {
 		const rows, cols = 131, 77
 		m, w := machineOn(tier, 2, 0), Dense(flatten(fill(fenced(t, rows, cols), rng, 1)), rows, cols)
 		state, copies := State{W: w.Data, Velocity: make([]float32, rows*cols)}, Copies{Bytes: new(ByteWeights)}

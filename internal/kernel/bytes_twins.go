@@ -134,7 +134,7 @@ func interleaveGo(dst, src []uint8, quads, stride int, negate uint32) {
 	}
 }
 
-func descendBytesGo(w, v, grad []float32, out []uint8, extremes []uint32, rows, cols, stride, _ int,
+func descendBytesGo(w, v, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int,
 	factor, scale, rate, momentum, decay float32,
 ) {
 	var unused [block * block]float32
@@ -142,7 +142,7 @@ func descendBytesGo(w, v, grad []float32, out []uint8, extremes []uint32, rows, 
 	quantiseGo(out, w, extremes, rows, cols, roundedStride, stride, factor)
 }
 
-func adaptBytesGo(w, mean, square, grad []float32, out []uint8, extremes []uint32, rows, cols, stride, _ int,
+func adaptBytesGo(w, mean, square, grad []float32, out []uint8, extremes []uint32, rows, cols, stride int,
 	factor, scale, rate, meanRate, squareRate, epsilon, shrink float32,
 ) {
 	var unused [block * block]float32

@@ -1,4 +1,4 @@
-// Package kernel is float32 arithmetic on slices: threaded matrix products, the weight update,
+// Package kernel is arithmetic on slices: threaded matrix products of floats and of bytes, the weight update,
 // activations and counter-based random numbers. It picks a Tier of routines for the CPU at run
 // time. The assembly is printed by ./gen, and every routine has a twin in plain Go.
 //
@@ -23,7 +23,11 @@
 // and k+16 in one word: 16×64 words in a Right and 64×16 in a Left, which is what AMX's tiles load.
 // The bfloat16 instructions add in orders of their own.
 //
-// Routines take slices, with counts and strides in 32-bit words. Assembly checks no bounds and
+// In bytes, a word is a quad: four neighbours in depth. The left operand is the rows of a Bytes, and the
+// right is panels of quads, [panel][depth/4][64]. Sums within a chunk of 128 quads are exact integers, so
+// skipping the quads that are zero changes nothing.
+//
+// Routines take slices, with counts and strides in their elements. Assembly checks no bounds and
 // needs no alignment. It touches only the elements named, except where a field of Tier says so.
 package kernel
 

@@ -3,14 +3,25 @@ package kernel
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
 const sentinel = -12345
 
-func eachTier(t *testing.T, test func(t *testing.T, tier *Tier, rng *rand.Rand)) {
+type tierTest func(t *testing.T, tier *Tier, rng *rand.Rand)
+
+// eachTier passes over the tiers that differ from another only in their products of bytes.
+func eachTier(t *testing.T, test tierTest) { eachTierBut(t, test, "avx512vnni", "avxvnni", "neondot") }
+
+// eachByteTier passes over those that differ only in bfloat16.
+func eachByteTier(t *testing.T, test tierTest) { eachTierBut(t, test, "amx", "avx512bf16") }
+
+func eachTierBut(t *testing.T, test tierTest, names ...string) {
 	for _, tier := range supported() {
-		t.Run(tier.Name(), func(t *testing.T) { test(t, tier, rand.New(rand.NewPCG(1, 2))) })
+		if !slices.Contains(names, tier.Name()) {
+			t.Run(tier.Name(), func(t *testing.T) { test(t, tier, rand.New(rand.NewPCG(1, 2))) })
+		}
 	}
 }
 

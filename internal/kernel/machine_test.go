@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
@@ -55,4 +56,17 @@ func TestAligned(t *testing.T) {
 			t.Fatalf("Aligned(%d) has %d elements at %p", n, len(x), x)
 		}
 	}
+}
+
+func TestGather(t *testing.T) {
+	eachTier(t, func(t *testing.T, tier *Tier, rng *rand.Rand) {
+		for _, cols := range []int{1, 700, 9000} {
+			src, dst, rows := fill(fenced(t, 5, cols), rng, 1), fenced(t, 30, cols), make([]int, 30)
+			for r := range rows {
+				rows[r] = rng.IntN(src.Rows)
+			}
+			machineOn(tier, 2, 0).Gather(dst, src, rows)
+			near(t, "row", dst, 0, func(r, c int) float64 { return src.at(rows[r], c, false) })
+		}
+	})
 }
