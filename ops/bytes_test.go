@@ -83,6 +83,17 @@ func TestInt8TakesBytesOnlyWhereTheyAreSafe(t *testing.T) {
 	}
 }
 
+func TestInt8SkipsTheZerosOfSparseCountsInFloat32(t *testing.T) {
+	counts, weights := oracle.Coins(1, 0.01, byteCases, byteVisible), oracle.Normal(2, 1, byteVisible, byteHidden)
+	counts.Float32s()[0] = 7
+	product := func(precision ops.Precision) []float32 {
+		return oracle.Must(programIn(precision, 2, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
+			return gorgonia.Nodes{b.Keep(b.Ops.Affine(in[0], ops.Map{Weights: in[1]}))}
+		}).Run(counts, weights))[0].Float32s()
+	}
+	oracle.Near(t, "product", product(ops.Int8), product(ops.Float32), 0)
+}
+
 // byteRBM is one step of CD-1 from ops alone. Its outputs are the hidden states, if they are asked for.
 type byteRBM struct {
 	weights, visibleBias, hiddenBias *tensor.Dense
@@ -161,7 +172,10 @@ func TestInt8DependsOnNeitherThreadsNorHistory(t *testing.T) {
 				program = programIn(ops.Int8, threads, rbm.build)
 			}
 			x := greys(step, byteCases, byteVisible)
-			if step == 8 {
+			if step == 9 {
+				x = oracle.Coins(1, 0.01, byteCases, byteVisible) // too sparse for bfloat16
+			}
+			if step == 8 || step == 9 {
 				x.Float32s()[0] = 2
 			}
 			program.Seek(step)

@@ -91,8 +91,7 @@ func (g *Gradient) Descend(velocity, square []float32, rule Rule) error {
 		g.engine.machine.Descend(state, &g.factors.Outer, kernel.Rule(rule), kernel.Copies{})
 		return nil
 	}
-	copies := kernel.Copies{Up: packed.up.toUpdate(), Down: packed.down.toUpdate(), Bytes: packed.bytes.toUpdate()}
-	g.engine.machine.Descend(state, &g.factors.Outer, kernel.Rule(rule), copies)
+	g.engine.machine.Descend(state, &g.factors.Outer, kernel.Rule(rule), packed.toUpdate())
 	packed.justUpdated = true
 	packed.probe = probeOf(packed.source)
 	return nil

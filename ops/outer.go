@@ -44,12 +44,15 @@ func (f *factors) pack(in []value, rows, cols int) {
 			f.floats = append(f.floats, kernel.Term{X: e.floatsOf(x), Y: e.floatsOf(y), Scale: p.scale})
 		}
 	}
+	// The floats share one precision. It is bfloat16 if they are all that there is, and any is dense.
+	machine := e.machine
+	for _, term := range f.floats {
+		if len(f.bytes) == 0 && machine == e.machine {
+			machine = e.floatMachine(term.X, rows, cols)
+		}
+	}
 	if f.vectors.X.Rows > 0 {
 		f.floats = append(f.floats, f.vectors)
-	}
-	machine := e.machine
-	if len(f.bytes) == 0 {
-		machine = e.floatMachine(rows, cols)
 	}
 	machine.PackOuter(&f.Outer, f.floats, f.bytes...)
 }

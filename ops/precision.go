@@ -17,7 +17,7 @@ const (
 	BFloat16 Precision = "bf16"
 	// Int8 gives each product of a graph.Program the fastest numbers that are safe for it. Those are bytes, rounded
 	// without bias, for activities from 0 to 1 and for weights that are not too large. Other products, and all those
-	// of a graph that is differentiated, take bfloat16 if the CPU has it. Small ones stay in float32.
+	// of a graph that is differentiated, take bfloat16 if the CPU has it. Small or very sparse ones stay in float32.
 	Int8 Precision = "int8"
 	// Fastest is Int8 on a CPU that multiplies bytes faster than floats, and otherwise Float32.
 	Fastest Precision = "auto"
@@ -53,10 +53,9 @@ func (p Precision) resolved() (Precision, error) {
 // reduces reports whether products with that many weights are worth fewer bits, under Int8.
 func (e *Engine) reduces(weights int) bool { return e.precision == Int8 && weights > fewWeights }
 
-// floatMachine returns the machine for products of floats with rows × cols weights.
-func (e *Engine) floatMachine(rows, cols int) *kernel.Machine {
-	gains := e.reduces(rows*cols) && min(rows, cols) > fewUnits && kernel.Active().HasBFloat16()
-	if e.precision == BFloat16 || gains {
+// floatMachine returns the machine for a product of the floats x, which has or gives rows × cols weights.
+func (e *Engine) floatMachine(x kernel.Matrix, rows, cols int) *kernel.Machine {
+	if e.precision == BFloat16 || e.reduces(rows*cols) && min(rows, cols) > fewUnits && e.machine.SuitsBFloat16(x) {
 		return e.bfloat16
 	}
 	return e.machine

@@ -68,12 +68,13 @@ func (p *product) multiply(out kernel.Matrix, x *value, weights kernel.Matrix, f
 			return
 		}
 	}
-	floats, machine := e.floatsOf(x), e.floatMachine(weights.Rows, weights.Cols)
+	floats := e.floatsOf(x)
+	machine := e.floatMachine(floats, weights.Rows, weights.Cols)
 	if p.drawn == nil && e.precision == Float32 && !e.worthPacking(packed, p.transposed, floats.Rows) {
 		machine.MultiplyUnpacked(out, floats, weights, p.transposed, finish)
 		return
 	}
-	right := e.packFloats(packed, weights, p.transposed)
+	right := e.packFloats(machine, packed, weights, p.transposed)
 	if p.drawn != nil {
 		machine.MultiplyInStrips(p.strips(finish.Bias), floats, right)
 		return

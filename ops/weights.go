@@ -11,9 +11,10 @@ import (
 
 // packedWeights is a matrix W laid out for the products x·W and x·Wᵀ.
 type packedWeights struct {
-	up, down packing[kernel.Right]
-	bytes    packing[kernel.ByteWeights]
-	source   []float32 // nil if the weights are not tracked
+	up, down             packing[kernel.Right]
+	pairedUp, pairedDown packing[kernel.Right] // in bfloat16
+	bytes                packing[kernel.ByteWeights]
+	source               []float32 // nil if the weights are not tracked
 	// probe is a sample of the source as it was when the packings were last written.
 	probe probe
 	// learned is set if a Gradient updates the weights, and justUpdated from an update until the next run.
@@ -23,13 +24,15 @@ type packedWeights struct {
 type packing[T any] struct {
 	copy    T
 	current bool
-	used    bool // since the last update
+	unused  int // the updates since a product took it
 }
 
 // toUpdate returns the copy if an update should keep it current, which is if products still use it.
 func (p *packing[T]) toUpdate() *T {
-	p.current = p.current && p.used
-	p.used = false
+	// Products may go to and fro between two copies, and packing afresh costs several updates.
+	const patience = 4
+	p.unused++
+	p.current = p.current && p.unused <= patience
 	if !p.current {
 		return nil
 	}
@@ -42,22 +45,36 @@ func (p *packing[T]) use(pack func(*T)) *T {
 		pack(&p.copy)
 	}
 	p.current = true
-	p.used = true
+	p.unused = 0
 	return &p.copy
 }
 
-func (w *packedWeights) direction(transposed bool) *packing[kernel.Right] {
-	if transposed {
+func (w *packedWeights) floats(transposed, paired bool) *packing[kernel.Right] {
+	switch {
+	case transposed && paired:
+		return &w.pairedDown
+	case transposed:
 		return &w.down
+	case paired:
+		return &w.pairedUp
 	}
 	return &w.up
 }
 
-func (w *packedWeights) anyCurrent() bool { return w.up.current || w.down.current || w.bytes.current }
+func (w *packedWeights) toUpdate() kernel.Copies {
+	return kernel.Copies{
+		Up: w.up.toUpdate(), Down: w.down.toUpdate(),
+		PairedUp: w.pairedUp.toUpdate(), PairedDown: w.pairedDown.toUpdate(), Bytes: w.bytes.toUpdate(),
+	}
+}
+
+func (w *packedWeights) anyCurrent() bool {
+	return w.up.current || w.down.current || w.pairedUp.current || w.pairedDown.current || w.bytes.current
+}
 
 func (w *packedWeights) outdate() {
-	w.up.current = false
-	w.down.current = false
+	w.up.current, w.down.current = false, false
+	w.pairedUp.current, w.pairedDown.current = false, false
 	w.bytes.current = false
 }
 
@@ -148,10 +165,10 @@ func (e *Engine) packedFor(w kernel.Matrix, own *packedWeights) *packedWeights {
 	return own
 }
 
-// packFloats returns w, whose copies are in packed, ready for a product of floats.
-func (e *Engine) packFloats(packed *packedWeights, w kernel.Matrix, transposed bool) *kernel.Right {
-	return packed.direction(transposed).use(func(right *kernel.Right) {
-		e.floatMachine(w.Rows, w.Cols).PackRight(right, w, transposed)
+// packFloats returns w, whose copies are in packed, ready for a product of floats on that machine.
+func (e *Engine) packFloats(machine *kernel.Machine, packed *packedWeights, w kernel.Matrix, transposed bool) *kernel.Right {
+	return packed.floats(transposed, machine == e.bfloat16).use(func(right *kernel.Right) {
+		machine.PackRight(right, w, transposed)
 		e.notePacking(packed)
 	})
 }
@@ -180,5 +197,5 @@ const fewRows = 8
 
 // worthPacking reports whether a product of that many rows should use a packed copy of its weights.
 func (e *Engine) worthPacking(w *packedWeights, transposed bool, rows int) bool {
-	return rows > fewRows || w.source != nil && (e.holding || w.learned || w.direction(transposed).current)
+	return rows > fewRows || w.source != nil && (e.holding || w.learned || w.floats(transposed, false).current)
 }

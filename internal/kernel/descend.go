@@ -52,17 +52,19 @@ func (t *Tier) applyRounding(s *scratch, r Rule, state State, from, rows, cols, 
 
 // Copies is the packed forms of some weights. Any may be nil.
 type Copies struct {
-	// Up and Down hold PackRight of the weights and of their transpose, in either precision.
-	Up, Down *Right
-	Bytes    *ByteWeights
+	// Up and Down hold PackRight of the weights and of their transpose, and the paired ones the same in bfloat16.
+	Up, Down, PairedUp, PairedDown *Right
+	Bytes                          *ByteWeights
 }
 
 // Descend applies the rule with the gradient o, in one pass over the weights and with the same
 // bits as Expand followed by the function Descend. It keeps the copies up to date.
 func (m *Machine) Descend(state State, o *Outer, r Rule, c Copies) {
 	state.mustHold(o.rows * o.cols)
-	c.Up.mustBe(o.rows, o.cols)
-	c.Down.mustBe(o.cols, o.rows)
+	c.Up.mustBe(o.rows, o.cols, false)
+	c.Down.mustBe(o.cols, o.rows, false)
+	c.PairedUp.mustBe(o.rows, o.cols, true)
+	c.PairedDown.mustBe(o.cols, o.rows, true)
 	require(c.Bytes == nil || c.Bytes.rows == o.rows && c.Bytes.cols == o.cols, "bytes were packed for another shape")
 	m.forgetExtremes()
 	m.eachBlock(o, func(s *scratch, i, j int) {
@@ -70,12 +72,12 @@ func (m *Machine) Descend(state State, o *Outer, r Rule, c Copies) {
 		fresh := Matrix{s.staged, extent(o.rows, i), extent(o.cols, j), block}
 		ahead := c.appendRows(state.appendRows(s.ahead[:0], from, fresh.Rows, o.cols), fresh, i, j)
 		scale := m.sumTerms(s, o, i, j, ahead)
-		if c.Bytes != nil && c.Up == nil && c.Down == nil {
+		if c.Bytes != nil && c == (Copies{Bytes: c.Bytes}) {
 			m.tier.applyRounding(s, r, state, from, fresh.Rows, fresh.Cols, o.cols, scale, c.Bytes.factor())
 			m.layOut(s, c.Bytes, i, j)
 			return
 		}
-		if c.Up != nil && !c.Up.paired {
+		if c.Up != nil {
 			fresh.Data = c.Up.block(i, j)
 		} else if fresh.Rows*fresh.Cols < block*block {
 			clear(fresh.Data) // the padding of the copies comes from here
@@ -99,11 +101,15 @@ func (s State) appendRows(ahead []uintptr, from, rows, stride int) []uintptr {
 
 // appendRows lists the rows that repack will write for block (i, j), which has the shape of fresh.
 func (c Copies) appendRows(ahead []uintptr, fresh Matrix, i, j int) []uintptr {
-	if c.Up != nil {
-		ahead = appendRows(ahead, c.Up.block(i, j), c.Up.height(fresh.Rows), block)
+	for _, up := range [...]*Right{c.Up, c.PairedUp} {
+		if up != nil {
+			ahead = appendRows(ahead, up.block(i, j), up.height(fresh.Rows), block)
+		}
 	}
-	if c.Down != nil {
-		ahead = appendRows(ahead, c.Down.block(j, i), c.Down.height(fresh.Cols), block)
+	for _, down := range [...]*Right{c.Down, c.PairedDown} {
+		if down != nil {
+			ahead = appendRows(ahead, down.block(j, i), down.height(fresh.Cols), block)
+		}
 	}
 	if c.Bytes != nil {
 		up, down := c.Bytes.blocks(i, j)
@@ -113,19 +119,18 @@ func (c Copies) appendRows(ahead []uintptr, fresh Matrix, i, j int) []uintptr {
 	return ahead
 }
 
-// repack copies block (i, j) of the new weights to their packed forms. A float32 Up already has it.
+// repack copies block (i, j) of the new weights to their packed forms. Up already has it.
 func (m *Machine) repack(s *scratch, fresh Matrix, c Copies, i, j int) {
 	if c.Bytes != nil {
 		m.packBlock(s, c.Bytes, fresh, i, j)
 	}
-	if c.Up != nil && c.Up.paired {
-		m.tier.pairBlock(s, c.Up.block(i, j), fresh, false, false, 1)
+	if c.PairedUp != nil {
+		m.tier.pairBlock(s, c.PairedUp.block(i, j), fresh, false, false, 1)
 	}
-	switch {
-	case c.Down == nil:
-	case c.Down.paired:
-		m.tier.pairBlock(s, c.Down.block(j, i), fresh, true, false, 1)
-	default:
+	if c.PairedDown != nil {
+		m.tier.pairBlock(s, c.PairedDown.block(j, i), fresh, true, false, 1)
+	}
+	if c.Down != nil {
 		m.tier.transpose(c.Down.block(j, i), fresh.Data, wholeTiles(fresh.Rows), wholeTiles(fresh.Cols), block)
 	}
 }

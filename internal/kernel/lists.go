@@ -39,6 +39,12 @@ func (b *blockLists) fill(t *Tier, src Matrix) {
 	}
 }
 
+// SuitsBFloat16 reports whether products with src on the left are faster in bfloat16, which skips no zeros.
+func (m *Machine) SuitsBFloat16(src Matrix) bool {
+	src.mustFit()
+	return m.tier.HasBFloat16() && !src.empty() && m.density(src) > m.tier.pairedAbove
+}
+
 // density estimates the share of non-zero elements from runs spread along the diagonal.
 func (m *Machine) density(src Matrix) float64 {
 	values := m.scratchOf(0).sums

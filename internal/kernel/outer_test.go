@@ -105,7 +105,11 @@ func testDescend(t *testing.T, m *Machine, rng *rand.Rand, shape [3]int, sides i
 	if adam {
 		fused.Square, plain.Square = square, slices.Clone(square)
 	}
-	m.Descend(fused, &o, rule, Copies{Up: packed[0], Down: packed[1]})
+	copies := Copies{Up: packed[0], Down: packed[1]}
+	if m.paired {
+		copies = Copies{PairedUp: packed[0], PairedDown: packed[1]}
+	}
+	m.Descend(fused, &o, rule, copies)
 	near(t, "state", Dense(slices.Concat(w, v, square), 3, len(w)), 1e-5, func(r, c int) float64 { return want[c][r] })
 	m.tier.descendSlices(plain, grad, rule)
 	sameBits(t, "state", slices.Concat(w, v, fused.Square), slices.Concat(plain.W, plain.Velocity, plain.Square))

@@ -2,10 +2,10 @@ package kernel
 
 import "unsafe"
 
-// A block of the weight update moves up to six blocks of memory that have left the near caches. Their
+// A block of the weight update moves up to seven blocks of memory that have left the near caches. Their
 // rows are listed beforehand, and the product of the gradient claims them for writing as it runs.
 const (
-	mostAhead = 6 * block
+	mostAhead = 7 * block
 	// bursts is the number of groups of six rows in a block, each of which fetches its part.
 	bursts = 11
 )

@@ -36,8 +36,8 @@ func (b *Right) block(i, j int) []float32 {
 	return b.data[j*b.panelSize()+b.height(i*block)*block : (j+1)*b.panelSize()]
 }
 
-func (b *Right) mustBe(depth, cols int) {
-	require(b == nil || b.depth == depth && b.cols == cols, "operand was packed for another shape")
+func (b *Right) mustBe(depth, cols int, paired bool) {
+	require(b == nil || b.depth == depth && b.cols == cols && b.paired == paired, "operand was packed for another shape or precision")
 }
 
 // packPanel fills panel j of dst from sign·src or its transpose.

@@ -26,6 +26,8 @@ type Tier struct {
 	name string
 	// sparseBelow is the share of non-zero elements under which sparse beats dense.
 	sparseBelow float64
+	// pairedAbove is the share of non-zero elements over which tiles beats sparse.
+	pairedAbove float64
 	// fastBytes says that products of bytes beat those of floats.
 	fastBytes bool
 

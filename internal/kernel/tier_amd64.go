@@ -38,9 +38,9 @@ func avx512Tiers() []*Tier {
 	paired := *vnni
 	switch {
 	case cpu.X86.HasAMXTile && cpu.X86.HasAMXBF16 && permitTiles():
-		paired.name, paired.tiles = "amx", tilesAMX
+		paired.name, paired.tiles, paired.pairedAbove = "amx", tilesAMX, 0.04
 	case cpu.X86.HasAVX512BF16:
-		paired.name, paired.tiles = "avx512bf16", tilesAVX512BF16
+		paired.name, paired.tiles, paired.pairedAbove = "avx512bf16", tilesAVX512BF16, 0.12
 	default:
 		return append(tiers, vnni)
 	}
