@@ -50,6 +50,7 @@ func TestLayouts(t *testing.T) {
 		{"blanks in one column", "a\n1\n\n\"\"\n2\n\n", "a / 1 /  /  / 2"},
 		{"repeated names", "a,a,,a\n1,2,3,4\n", "a~a.1~unnamed.1~a.2 / 1~2~3~4"},
 		{"notes above the header", "Source:,Us\nDay:,Monday\n\na,b\n1,2\n3,4\n", "a~b / 1~2 / 3~4"},
+		{"a Markdown fence", "```csv\na,b\nx,1\ny,2\n```\n", "a~b / x~1 / y~2"},
 		{"comments", "# one\n# two\n1,2\n3,4\n", " / 1~2 / 3~4"},
 		{"quotes within cells", "a,b\n5\" nail,1\n\"Big\" Al,2\n", `a~b / 5" nail~1 / "Big" Al~2`},
 		{"line ends of text mode", "a\r\r\n1\r\r\n2\r\r\n", "a / 1 / 2"},

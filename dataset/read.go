@@ -72,7 +72,7 @@ func (how Reading) readAll(f *input.File) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	return t, t.checkTotals()
+	return t, t.checkFooter()
 }
 
 // Reader reads a table a block of rows at a time. The limits apply to each block, and not to the file.
@@ -164,6 +164,7 @@ func (r *Reader) readSheet(t *Table, rows int) error {
 	shortBefore := source.Short
 	var record records.Record
 	for s.rows < rows {
+		short := source.Short
 		err := source.Next(&record)
 		if errors.Is(err, io.EOF) && s.rows > 0 {
 			break
@@ -178,6 +179,7 @@ func (r *Reader) readSheet(t *Table, rows int) error {
 		if err := s.add(&record); err != nil {
 			return err
 		}
+		s.endsInOneCell = source.Short > short && !strings.Contains(record.Typed, source.Separator)
 		if r.how.AsTyped && source.Format == "" {
 			s.typed = append(s.typed, record.Typed)
 		}

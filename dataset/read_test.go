@@ -130,6 +130,8 @@ func TestBadFiles(t *testing.T) {
 		"a;b\n1.25;2,5\n":                        "one decimal mark",
 		"x\n1,5\n2,5\n":                          "ambiguous",
 		"0,1,2\n0.5,0.1,0.2\n":                   "ambiguous",
+		"a,b\nx,1\ny,2\n(2 rows)\n":              "a note below the table",
+		"a,b\nx,1\ny,2\n,\nBy me,\n":             "a note below the table",
 		"a,b\n1,\"2\n":                           "never closed",
 		"1e300\n":                                "not a finite float32",
 		long[:len(long)-6]:                       "truncated",

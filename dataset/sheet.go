@@ -28,6 +28,7 @@ type sheet struct {
 
 	typed          []string // each row as it was typed, if that was asked for
 	short, skipped int      // rows that lacked their last cells, and empty ones that were left out
+	endsInOneCell  bool     // the last row is a short one of a single cell
 }
 
 const (

@@ -2,7 +2,6 @@ package dataset
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -214,22 +213,4 @@ func (t *Table) columnsExcept(label int) []int {
 		}
 	}
 	return columns
-}
-
-var totalsWord = regexp.MustCompile(`(?i)^(grand )?(totals?|sum|average|mean):?$`)
-
-// checkTotals refuses a last row that sums up the others, and would be read as a case far from them all.
-func (t *Table) checkTotals() error {
-	if t.sheet == nil || t.rows < 3 {
-		return nil
-	}
-	last := t.rows - 1
-	for j, c := range t.sheet.columns {
-		value, form := t.sheet.at(last, j)
-		if form == formWord && c.counts[int(value)] == 1 && totalsWord.MatchString(c.words[int(value)]) {
-			return errors.Errorf("line %d: %q seems to mark a row of totals; remove the row, or rename the cell",
-				t.sheet.line(last), c.words[int(value)])
-		}
-	}
-	return nil
 }

@@ -215,10 +215,11 @@ func (r *Reader) Next(row *Record) error {
 		} else if err := r.source.Next(row); err != nil {
 			return err
 		}
-		if len(row.Cells) > 0 {
+		if len(row.Cells) == 0 {
+			r.emptyLines++
+		} else if row.Typed != "```" { // which closes a table that was copied from Markdown
 			break
 		}
-		r.emptyLines++
 	}
 	if len(row.Cells) != r.Width {
 		if err := r.fit(row); err != nil {
