@@ -19,6 +19,7 @@ func isPixel(v float64) bool { return v >= 0 && v <= maxPixel && v == float64(in
 type survey struct {
 	outsideUnit []bool // per column: some value is outside [0,1]
 	fractions   []bool // per column: some value is not a whole number
+	nonzero     []bool // per column: some value is not 0
 	high        float64
 	notPixels   bool // some value is not a whole number from 0 to 255
 	lit, bright int  // cells above 0, and in the upper half of the pixel range
@@ -28,7 +29,8 @@ type survey struct {
 
 func (n *numbers) survey() (*survey, error) {
 	width := len(n.places)
-	s := &survey{outsideUnit: make([]bool, width), fractions: make([]bool, width), unitRow: -1, fractionRow: -1}
+	s := &survey{outsideUnit: make([]bool, width), fractions: make([]bool, width), nonzero: make([]bool, width)}
+	s.unitRow, s.fractionRow = -1, -1
 	return s, n.eachRow(func(i int, values []float64) error {
 		high, whole := 0.0, true
 		for k, v := range values {
@@ -36,6 +38,7 @@ func (n *numbers) survey() (*survey, error) {
 				continue
 			}
 			s.lit++
+			s.nonzero[k] = true
 			if v > maxPixel/2 {
 				s.bright++
 			}
@@ -62,11 +65,20 @@ func (n *numbers) survey() (*survey, error) {
 	})
 }
 
-// plainlyPixels tells 8-bit images from a wide table of counts, in which large values are rare.
+// plainlyPixels tells 8-bit images from a wide table of counts, in which large values are rare, and from columns of
+// 0 and 1 beside one that numbers them.
 func (s *survey) plainlyPixels(t *Table) bool {
 	const brightOneIn = 20
 	wide := len(s.outsideUnit) >= fewestPixels || len(t.imageAxes()) >= 2
-	return wide && !s.notPixels && s.bright > 0 && s.bright >= s.lit/brightOneIn
+	graded, onOrOff := 0, 0
+	for k, outside := range s.outsideUnit {
+		if outside {
+			graded++
+		} else if s.nonzero[k] {
+			onOrOff++
+		}
+	}
+	return wide && graded >= onOrOff && !s.notPixels && s.bright > 0 && s.bright >= s.lit/brightOneIn
 }
 
 // imageAxes returns the shape of an array's row without its axes of length 1.

@@ -81,6 +81,8 @@ func TestImagesAgreeAcrossFormatsAndScales(t *testing.T) {
 	unit := must(Infer(table(image(1, 0.2)), Options{}))
 	equal(t, "not yet scaled", encode(unit, file), want)
 	fails(t, encodeError(unit, file+image(1, 0)), "one scale")
+	notes := must(Infer(table("200"+strings.Repeat(",1,0,0,0,0,0,0,0", 8)), Options{}))
+	equal(t, "a number beside bits", notes.Columns[1].Scale, 0.0)
 	equal(t, "counts", must(Infer(table(image(9, 3)), Options{})).Columns[0].Kind, Gaussian)
 }
 

@@ -45,6 +45,9 @@ func DateLayout(text string, dayFirst bool) string {
 	if len(text) < shortest || len(text) > longest || !strings.ContainsAny(text, "0123456789") {
 		return ""
 	}
+	if !isDigits(text[:1]) && !strings.ContainsAny(text, " -/") {
+		return "" // a name such as gene12
+	}
 	text = tidyDate(text)
 	weekday, clock := "", ""
 	if parts := weekdayPart.FindStringSubmatch(text); parts != nil {

@@ -113,7 +113,7 @@ func ParseNumber(text string, mark byte) (n Number, ok bool) {
 	if value, decimals, ok := ParsePlain(text, mark); ok {
 		return Number{value, Spelling{Decimals: decimals % ManyDecimals}}, true
 	}
-	if !strings.ContainsFunc(text, unicode.IsDigit) {
+	if !strings.ContainsFunc(text, unicode.IsDigit) || strings.ContainsAny(text, "/:") {
 		return n, false
 	}
 	text = strings.ReplaceAll(norm.NFKC.String(text), "−", "-")
@@ -162,15 +162,8 @@ func cutSymbols(text string) (prefix, rest, suffix string) {
 	if r, size := utf8.DecodeLastRuneInString(text); unicode.Is(unicode.Sc, r) || r == '%' {
 		end -= size
 	}
-	for _, word := range currencyWords {
-		// Without a space, letters before digits are more often a code, as in CAD12.
-		apart := strings.HasSuffix(word, "$") || strings.HasSuffix(word, ".") || strings.HasPrefix(text, word+" ")
-		if start == 0 && apart && strings.HasPrefix(text, word) {
-			start = len(word)
-		}
-		if end == len(text) && strings.HasSuffix(text, word) {
-			end -= len(word)
-		}
+	if start == 0 && end == len(text) {
+		start, end = cutCurrencyWord(text)
 	}
 	if start >= end {
 		return "", text, ""
@@ -182,6 +175,25 @@ func cutSymbols(text string) (prefix, rest, suffix string) {
 		end--
 	}
 	return text[:start], text[start:end], text[end:]
+}
+
+// cutCurrencyWord returns the part of text that is beside a currency's name, if it has one.
+func cutCurrencyWord(text string) (start, end int) {
+	if text == "" || isDigits(text[:1]) && isDigits(text[len(text)-1:]) {
+		return 0, len(text)
+	}
+	for _, word := range currencyWords {
+		if text[0] == word[0] && strings.HasPrefix(text, word) {
+			// Without a space, letters before digits are more often a code, as in CAD12.
+			if strings.HasPrefix(text[len(word):], " ") || strings.ContainsAny(word, "$.") {
+				return len(word), len(text)
+			}
+		}
+		if text[len(text)-1] == word[len(word)-1] && strings.HasSuffix(text, word) {
+			return 0, len(text) - len(word)
+		}
+	}
+	return 0, len(text)
 }
 
 // parseDigits reads a number without a sign or a symbol.
@@ -200,7 +212,7 @@ func (n *Number) parseDigits(text string, mark byte) bool {
 	if hasMark {
 		text += "." + fraction
 	}
-	if text == "" || strings.Trim(text, "0123456789.eE+-") != "" || text[0] == '-' || text[0] == '+' {
+	if text == "" || text[0] != '.' && !isDigits(text[:1]) {
 		return false
 	}
 	if isDigits(fraction) {
@@ -208,7 +220,7 @@ func (n *Number) parseDigits(text string, mark byte) bool {
 	}
 	var err error
 	n.Value, err = strconv.ParseFloat(text, 64)
-	return err == nil && !strings.ContainsAny(text, "xX_")
+	return err == nil && !strings.ContainsAny(text, "xX_") // which strconv allows
 }
 
 // areThousands allows groups of three, and India's groups of two before the last.

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pkg/errors"
@@ -274,7 +275,7 @@ func (l *Layout) setNames(names []string) {
 	for l.IndexColumns < len(names) && indexName.MatchString(names[l.IndexColumns]) {
 		l.IndexColumns++
 	}
-	if isCounting(look(Record{Cells: names[l.IndexColumns:]}, Dialect{})) && !slices.ContainsFunc(names[l.IndexColumns:], isNotNumber) {
+	if areDefaultNames(names[l.IndexColumns:]) {
 		return // default names say no more than positions do
 	}
 	l.Names = make([]string, len(names))
@@ -298,4 +299,11 @@ func (l *Layout) setNames(names []string) {
 	}
 }
 
-func isNotNumber(text string) bool { return !cell.IsNumber(text) }
+func areDefaultNames(names []string) bool {
+	for j, name := range names {
+		if name != strconv.Itoa(j) {
+			return false
+		}
+	}
+	return true
+}

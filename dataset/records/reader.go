@@ -267,5 +267,8 @@ func (r *Reader) advice() string {
 	if r.Format != "" {
 		return ""
 	}
+	if r.Width == 1 {
+		return "; quote a cell that holds a separator, or give --separator or --decimal"
+	}
 	return ", separated by " + separatorName(r.Separator) + "; quote a cell that holds one, or give --separator"
 }

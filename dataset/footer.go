@@ -1,0 +1,48 @@
+package dataset
+
+import (
+	"regexp"
+
+	"github.com/pkg/errors"
+)
+
+var totalsWord = regexp.MustCompile(`(?i)^(grand )?(totals?|sum|average|mean):?$`)
+
+// checkFooter refuses a last row that would be read as one more case, but sums up the others or is a note on them.
+func (t *Table) checkFooter() error {
+	if t.sheet == nil || t.rows < 3 {
+		return nil
+	}
+	s, last := t.sheet, t.rows-1
+	lone := ""
+	for j, c := range s.columns {
+		value, form := s.at(last, j)
+		if form != formWord || c.counts[int(value)] > 1 {
+			continue
+		}
+		lone = c.words[int(value)]
+		if totalsWord.MatchString(lone) {
+			return errors.Errorf("line %d: %q seems to mark a row of totals; remove the row, or rename the cell", s.line(last), lone)
+		}
+	}
+	afterGap := s.afterGap(last) && s.filled(last) == 1
+	if lone != "" && s.Width > 1 && (afterGap || s.endsInOneCell && s.short == 1) {
+		return errors.Errorf("line %d: %.40q seems to be a note below the table; remove it, or give the row more cells",
+			s.line(last), lone)
+	}
+	return nil
+}
+
+func (s *sheet) filled(i int) (cells int) {
+	for j := range s.Width {
+		if _, form := s.at(i, j); form != formEmpty {
+			cells++
+		}
+	}
+	return cells
+}
+
+// afterGap reports whether an empty line or an empty row comes before row i. A double-spaced file has no gaps.
+func (s *sheet) afterGap(i int) bool {
+	return s.filled(i-1) == 0 || len(s.jumps) == 2 && s.jumps[1].row == i
+}
