@@ -100,6 +100,9 @@ func TestSchemaSettlesDoubts(t *testing.T) {
 	unnamed := must(Infer(table("1300,1400\n1200,1700\n1500,1100\n"), Options{}))
 	equal(t, "not years", must(readAs(Reading{Schema: unnamed}, "2050,1900\n1400,1300\n1600,1500\n")).Rows(), 3)
 
+	pets := must(Infer(table("pet,home\ncat,flat\ndog,farm\n"), Options{}))
+	equal(t, "an unseen row is no header", must(readAs(Reading{Schema: pets}, "pet,home\n\nemu,zoo\ncat,flat\n")).Rows(), 2)
+
 	german := must(Infer(table("a;b\n1,5;7\n2.500,25;8\n"), Options{}))
 	equal(t, "thousands", must(german.Values(table("a;b\n1.250;7\n"), Options{}))[0], []float64{1250})
 	equal(t, "plain evidence wins", must(german.Values(table("a,b\n1.25,7\n"), Options{}))[0], []float64{1.25})

@@ -150,6 +150,10 @@ func (r *reading) findTop(known Known) int {
 // outranks reports whether row i is the header, and the rows from top down to it are notes about the table.
 func (r *reading) outranks(i, top int, known Known) bool {
 	row, upper := r.rows[i], r.rows[top]
+	if known.IsName != nil && !upper.comment && !slices.ContainsFunc(row.Cells, known.IsName) &&
+		len(upper.Cells) == r.Width && slices.ContainsFunc(upper.Cells, known.IsName) {
+		return false
+	}
 	setApart := r.rows[i-1].filled == 0
 	mayBeNames := 2*row.count(word) > row.filled || setApart || upper.comment
 	if !r.spans(row) || !mayBeNames || slices.Equal(row.Cells, upper.Cells) {
@@ -162,7 +166,7 @@ func (r *reading) outranks(i, top int, known Known) bool {
 			return false
 		}
 	}
-	found := judge(row, r.rows[i+1:], known)
+	found := judge(row, r.rows[i+1:], Known{IsName: known.IsName}) // an unseen category is no header
 	switch {
 	case len(upper.Cells) < len(row.Cells) && !r.isShortHeader(upper):
 		return found >= isUsual || setApart
