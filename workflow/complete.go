@@ -65,6 +65,11 @@ func (e Encoded) Complete(ctx context.Context, data Data, c Completion) (*Table,
 	if err != nil {
 		return nil, err
 	}
+	for k, column := range e.Schema.Columns {
+		if !column.IsDate() {
+			t.Spellings[k] = nil // which would round the known cells
+		}
+	}
 	if err := e.restoreMeasurements(t, file, options); err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"gorgonia.org/tensor"
 
 	"github.com/deepbelief/deepbelief/dataset"
+	"github.com/deepbelief/deepbelief/dataset/cell"
 	"github.com/deepbelief/deepbelief/models"
 )
 
@@ -39,6 +40,10 @@ func (e Encoded) decoded(key string, rows *tensor.Dense, labels []int) (*Table, 
 	for k, column := range e.Schema.Columns {
 		t.Names = append(t.Names, columnName(e.Schema, k))
 		t.Words = append(t.Words, column.Words())
+		t.Spellings = append(t.Spellings, nil)
+		if column.Kind == dataset.Gaussian && column.Spelling != (cell.Spelling{}) {
+			t.Spellings[k] = &e.Schema.Columns[k]
+		}
 	}
 	if labels != nil {
 		t.Texts = []TextColumn{{
