@@ -180,7 +180,7 @@ func caseFolder(words []string) func(string) string {
 		earlier, found := first[fold(word)]
 		if !found {
 			first[fold(word)] = word
-		} else if tidy(earlier) != tidy(word) && !(isPlainWord(earlier) && isPlainWord(word)) {
+		} else if tidy(earlier) != tidy(word) && (!isPlainWord(earlier) || !isPlainWord(word)) {
 			return tidy
 		}
 	}

@@ -133,26 +133,26 @@ func (t *randomTable) write(r *rand.Rand, separator string) {
 	}
 }
 
-// check returns a refusal, or else what was misread.
-func (t *randomTable) check() (refusal error, misread string) {
+// check returns what was misread, or a refusal.
+func (t *randomTable) check() (misread string, refusal error) {
 	got, err := ReadFrom(strings.NewReader(t.file), "f")
 	if err != nil {
-		return err, ""
+		return "", err
 	}
 	if !slices.Equal(got.Names(), t.names) || got.Columns() != len(t.cells) {
-		return nil, fmt.Sprintf("%d columns named %q", got.Columns(), got.Names())
+		return fmt.Sprintf("%d columns named %q", got.Columns(), got.Names()), nil
 	}
 	for j, want := range t.cells {
 		_, cells, _ := got.Cells(strconv.Itoa(got.indexColumns + j + 1))
 		if !slices.Equal(cells, want) {
-			return nil, fmt.Sprintf("column %d is %q", j+1, cells)
+			return fmt.Sprintf("column %d is %q", j+1, cells), nil
 		}
 		if t.numbers[j] == nil {
 			continue
 		}
 		n, err := got.numbers([]*Column{{}}, []int{j}, got.dialect(nil), Options{})
 		if err != nil {
-			return err, ""
+			return "", err
 		}
 		must(0, n.eachRow(func(i int, values []float64) error {
 			if fmt.Sprint(values[0]) != fmt.Sprint(t.numbers[j][i]) {
@@ -161,7 +161,7 @@ func (t *randomTable) check() (refusal error, misread string) {
 			return nil
 		}))
 	}
-	return nil, misread
+	return misread, nil
 }
 
 // TestRandomTables writes awkward tables in every dialect. Each must be read back exactly, or refused with the flag
@@ -170,7 +170,7 @@ func TestRandomTables(t *testing.T) {
 	refused := 0
 	for n := range *tableCount {
 		written := newRandomTable(rand.New(rand.NewPCG(*tableSeed, uint64(n))))
-		refusal, misread := written.check()
+		misread, refusal := written.check()
 		switch {
 		case misread != "":
 			t.Errorf("table %d: %.150s, in\n%.220s", n, misread, written.file)

@@ -163,7 +163,7 @@ func withoutPath(err error) error {
 	return err
 }
 
-// Recover, when deferred, turns the panic of a library that has met a damaged file into an error.
+// Recover turns the panic of a library that has met a damaged file into an error. It must be deferred.
 func Recover(err *error) {
 	if cause := recover(); cause != nil {
 		*err = errors.Errorf("is damaged: %v", cause)

@@ -51,7 +51,7 @@ type Column struct {
 	Cells []string
 }
 
-// None, as Options.Rating, reads only the pairs.
+// None is the Options.Rating that reads only the pairs.
 const None = "none"
 
 // Options say how to read a file. The zero value decides everything from the file, and needs ratings.

@@ -18,8 +18,10 @@ import (
 
 // The values of a Dialect's Header and DateOrder.
 const (
-	Yes, No              = "yes", "no"
-	DayFirst, MonthFirst = "dmy", "mdy"
+	Yes        = "yes"
+	No         = "no"
+	DayFirst   = "dmy"
+	MonthFirst = "mdy"
 )
 
 // Dialect is how a file writes its table. As a setting, each field that is empty is decided from the file.
@@ -49,7 +51,7 @@ func (d Dialect) Validate() error {
 	case d.Header != "" && d.Header != Yes && d.Header != No:
 		return errors.Errorf("--header is %.40q, want yes or no", d.Header)
 	case d.Decimal != "" && d.Decimal != "." && d.Decimal != ",":
-		return errors.Errorf("--decimal is %.40q, want . or ,", d.Decimal)
+		return errors.Errorf("--decimal is %.40q, want a point or a comma", d.Decimal)
 	case d.DateOrder != "" && d.DateOrder != DayFirst && d.DateOrder != MonthFirst:
 		return errors.Errorf("--date-order is %.40q, want dmy or mdy", d.DateOrder)
 	}
