@@ -159,4 +159,3 @@ func (d *DBN) fromMemory(b *graph.Builder, memory layers.State) (rows, mean *gor
 func (d *DBN) withLabel() units.Side {
 	return slices.Concat(d.Inputs(), d.Top.Visible[len(d.Top.Inputs()):])
 }
-

@@ -72,6 +72,9 @@ func (d *DBN) memoryChain(ctx context.Context, g *Generation) (*Chain, error) {
 		return nil, err
 	}
 	if g.Labels == nil && !g.FromNoise {
+		if len(top.Trajectory) > 0 {
+			return top.climbed(ctx, *g)
+		}
 		return Equilibrate(ctx, top, top.VisibleBias, nil, *g)
 	}
 	start, err := d.start(*g)

@@ -28,7 +28,9 @@ func assembleRBM(s Stored) (*RBM, error) {
 	if err := s.WantLayers(2, 2); err != nil {
 		return nil, err
 	}
-	return s.RBM("", s.Layers[0], s.Layers[1], s.Classes), nil
+	r := s.RBM("", s.Layers[0], s.Layers[1], s.Classes)
+	r.Trajectory = s.trajectory()
+	return r, nil
 }
 
 // RBM returns the RBM whose tensors' names begin with prefix, for a kind of model that contains one.

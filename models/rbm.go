@@ -25,6 +25,9 @@ type RBM struct {
 	Weights, VisibleBias, HiddenBias *tensor.Dense
 	// Classes is the size of the last visible group if that group is a label, and otherwise 0.
 	Classes int
+	// Trajectory, if trajectory tempering trained the RBM, lists models that it passed through. Its
+	// samples and log Z then come along them: see [Population].
+	Trajectory []Rung
 	Info
 }
 
@@ -72,10 +75,14 @@ func (r *RBM) Validate() error {
 	if r.Classes != 0 && (len(r.Visible) < 2 || r.Visible[len(r.Visible)-1].Spec() != units.Categorical(r.Classes).Spec()) {
 		return errors.Errorf("the visible units (%v) do not end in a label of %d classes", r.Visible, r.Classes)
 	}
-	return cmp.Or(
+	err := cmp.Or(
 		CheckParameter("weights", r.Weights, r.Visible.Size(), r.Hidden.Size()),
 		CheckParameter("visible_bias", r.VisibleBias, r.Visible.Size()),
 		CheckParameter("hidden_bias", r.HiddenBias, r.Hidden.Size()))
+	if err != nil {
+		return err
+	}
+	return r.checkTrajectory()
 }
 
 // Layer adds the RBM to a graph, bound to its parameters: training the layer trains the model.

@@ -17,7 +17,13 @@ const (
 	Persistent Method = "pcd"
 	// Tempering keeps chains at several temperatures, and swaps neighbours, so that they can cross between modes.
 	Tempering Method = "tempering"
+	// Trajectory swaps the chains with samples of the models that training has passed through. On clustered data it keeps
+	// the modes in their true shares where heating cannot. Each epoch gets a true likelihood, and the RBM keeps the path.
+	Trajectory Method = "trajectory"
 )
+
+// swaps reports whether the chains exchange states with those of other models.
+func (m Method) swaps() bool { return m == Tempering || m == Trajectory }
 
 // Objective is what an RBM with a label maximises.
 type Objective string
@@ -128,12 +134,13 @@ func adamRateFor(visible, hidden units.Side) (rate float64) {
 func (c CD) Validate() error {
 	return cmp.Or(
 		c.Schedule.Validate(),
-		Require(slices.Contains([]Method{Contrastive, Persistent, Tempering}, c.Method), "method", c.Method, "cd, pcd or tempering"),
+		Require(slices.Contains([]Method{Contrastive, Persistent, Tempering, Trajectory}, c.Method),
+			"method", c.Method, "cd, pcd, tempering or trajectory"),
 		Require(c.Steps >= 1 && c.Steps <= MaxSteps, "steps", c.Steps, "from 1 to 1,000"),
 		Require(c.Chains >= 0 && c.Chains <= MaxChains, "chains", c.Chains, "from 0 to 100,000"),
 		Require(c.Temperatures == 0 || c.Method == Tempering && c.Temperatures >= 2 && c.Temperatures <= 1000,
 			"temperatures", c.Temperatures, "from 2 to 1,000, with the method tempering"),
-		Require(c.Temperature == 0 || c.Method != Tempering && c.discriminative() == 0 && c.Temperature >= 0.01 && c.Temperature <= 1000,
+		Require(c.Temperature == 0 || !c.Method.swaps() && c.discriminative() == 0 && c.Temperature >= 0.01 && c.Temperature <= 1000,
 			"temperature", c.Temperature, "from 0.01 to 1,000, with the method cd or pcd and the generative objective"),
 		fraction("sparsity target", c.SparsityTarget),
 		weight("sparsity cost", c.SparsityCost),

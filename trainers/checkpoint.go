@@ -156,6 +156,9 @@ func (j *journal) restore(l *loop, id identity) error {
 	if !l.positionIsSound() {
 		return errors.New("its position is damaged")
 	}
+	for i, list := range l.lists {
+		*list = j.get(l, fmt.Sprint("list", i))
+	}
 	wanted := map[string][]*tensor.Dense{"model": l.parameters}
 	if !l.at.done() {
 		if l.at.Best > 0 {
@@ -200,6 +203,9 @@ func (j *journal) get(l *loop, role string) (tensors []*tensor.Dense) {
 func (j *journal) put(l *loop, roles map[string][]*tensor.Dense) {
 	j.entries[l.number-1].Position = l.at
 	maps.DeleteFunc(j.tensors, func(name string, _ *tensor.Dense) bool { return strings.HasPrefix(name, l.prefix()) })
+	for i, list := range l.lists {
+		roles[fmt.Sprint("list", i)] = *list
+	}
 	for role, tensors := range roles {
 		for i, t := range tensors {
 			j.tensors[fmt.Sprint(l.prefix(), role, ".", i)] = t

@@ -93,7 +93,11 @@ func (c Contrast) Prepare(s *Stage) error {
 	if c.Observe == nil {
 		c.Observe = func(b *graph.Builder, in Inputs) Outputs { return c.Infer(b, in).Observe() }
 	}
-	return s.monitorMachine(c.Observe, training.hidden, training.negative)
+	err := s.monitorMachine(c.Observe, training.hidden, training.negative)
+	if rungs, ok := training.negative.(*ladder); ok && err == nil {
+		s.Measure = rungs.withLikelihood(s.Measure)
+	}
+	return err
 }
 
 // suit fills in Infer and Observe for a model whose visible units hold the rows.

@@ -70,6 +70,11 @@ func (c *contrast) start(s *Stage) error {
 		return err
 	}
 	count := cmp.Or(c.Chains, s.usualChains())
+	if c.Method == Trajectory {
+		rungs, err := newLadder(s, count, c.Steps)
+		c.negative = rungs
+		return err
+	}
 	shared, err := newChains(s, machine.Visible, machine.Hidden, count, c.temperatures(), c.Steps)
 	if err != nil {
 		return err
@@ -113,7 +118,7 @@ func (c CD) checkAgainst(positive Positive, perCase, pushed bool) error {
 	const ownDistribution = ", because each case has a distribution of its own"
 	return cmp.Or(
 		Require(positive.Guess != nil || c.discriminative() == 0, "objective", c.Objective, "generative, because there are no labels"),
-		Require(!perCase || c.Method != Tempering, "method", c.Method, "cd or pcd"+ownDistribution),
+		Require(!perCase || !c.Method.swaps(), "method", c.Method, "cd or pcd"+ownDistribution),
 		Require(!perCase || c.Chains == 0, "chains", c.Chains, "unset"+ownDistribution),
 		Require(!perCase || !pushed || c.Method == Contrastive, "method", c.Method, "cd in a stream"+ownDistribution),
 		Require(!learnedUnits || c.Temperature == 0, "temperature", c.Temperature, "unset for units with learned parameters"))

@@ -1,6 +1,8 @@
 package trainers
 
 import (
+	"strings"
+
 	"gonum.org/v1/gonum/stat"
 	"gorgonia.org/tensor"
 
@@ -110,10 +112,10 @@ func (s *Stage) cost(metrics Metrics) (cost float64, ok bool) {
 		return cost, ok
 	}
 	for _, name := range []string{
-		"error_rate", "unit_error_rate", "rmse", "perplexity", "loss", "pseudo_log_likelihood", "reconstruction_error",
+		"error_rate", "unit_error_rate", "rmse", "perplexity", "loss", "log_likelihood", "pseudo_log_likelihood", "reconstruction_error",
 	} {
 		cost, ok = metrics[ValidationPrefix+name]
-		if name == "pseudo_log_likelihood" {
+		if strings.HasSuffix(name, "log_likelihood") {
 			cost = -cost
 		}
 		if ok {

@@ -24,8 +24,8 @@ type Stage struct {
 	// Measure, if set, computes the metrics of an epoch. Monitor sets it.
 	Measure func() (Metrics, error)
 	// Criterion names the metric whose lowest value on the validation rows marks the best epoch. If it is empty,
-	// the first of these serves: error_rate, unit_error_rate, rmse, perplexity, loss, pseudo_log_likelihood
-	// (its highest) and reconstruction_error.
+	// the first of these serves: error_rate, unit_error_rate, rmse, perplexity, loss, log_likelihood and
+	// pseudo_log_likelihood (their highest), and reconstruction_error.
 	Criterion string
 	// Check, if set, reports a batch that the model cannot take. It gets every pushed batch, and a sample of a Source.
 	Check func(Batch) error
@@ -40,6 +40,7 @@ type Stage struct {
 	// solvers and carried hold all that one step leaves to the next, besides the model.
 	solvers []*solver
 	carried []*tensor.Dense
+	lists   []*[]*tensor.Dense
 }
 
 // Step is what one step has to work with.
@@ -71,6 +72,10 @@ func (s *Stage) Carry(shape ...int) *tensor.Dense {
 	s.carried = append(s.carried, t)
 	return t
 }
+
+// CarryList makes checkpoints keep a list of tensors that grows or shrinks, and that is part of the stage's result.
+// Resuming replaces the list. A tensor must not change once it is in the list.
+func (s *Stage) CarryList(list *[]*tensor.Dense) { s.lists = append(s.lists, list) }
 
 // Descender applies gradients, which must come in the same order each time.
 type Descender interface {

@@ -112,6 +112,9 @@ func (s Stack) trainDeep(ctx context.Context, t *trainers.Trainer, data trainers
 			if s.Layers[i].Rate == nil && i < len(greedy.Layers)-1 {
 				layer.Rate /= 2 // for the doubled input. The top layer's is halved already
 			}
+			if s.Layers[i].Centering == nil && layer.Solver != trainers.WithAdam {
+				layer.Centering = true // without it, doubled inputs turn most units off for good
+			}
 			stages = append(stages, layer.CD)
 		}
 		if err := t.Pretrain(ctx, dbm, data, stages); err != nil {

@@ -20,7 +20,7 @@ import (
 // Likelihood says whether and how to find the likelihood, which can take minutes.
 type Likelihood struct {
 	Find            bool              `toml:"likelihood" name:"likelihood" help:"Find log Z and the mean log-likelihood, or a deep model's bounds on it."`
-	LogZMethod      likelihood.Method `toml:"log_z_method" name:"log-z-method" placeholder:"NAME" help:"exact or ais (default: exact if a side has up to 25 binary units)."`
+	LogZMethod      likelihood.Method `toml:"log_z_method" name:"log-z-method" placeholder:"NAME" help:"exact, ais or trajectory (default: exact if a side has up to 25 binary units, and otherwise trajectory if the model has one)."`
 	AISRuns         int               `toml:"ais_runs" placeholder:"N" help:"Annealing runs in each direction (default: 64)."`
 	AISTemperatures int               `toml:"ais_temperatures" placeholder:"N" help:"Steps in each run (default: 14500, and more if the two directions disagree)."`
 	BoundSamples    int               `toml:"bound_samples" placeholder:"N" help:"Up-passes for each row in a deep belief net's bounds (default: 10)."`

@@ -52,7 +52,7 @@ func (s Schedule) Apply(to *trainers.Schedule) {
 // CD overrides a [trainers.CD].
 type CD struct {
 	Schedule             `group:"Schedule"`
-	Method               *trainers.Method    `toml:"method" placeholder:"NAME" help:"Where the negative chains start: cd (at the data; the default), pcd (persistent; the default for relu and drelu units on measurements) or tempering."`
+	Method               *trainers.Method    `toml:"method" placeholder:"NAME" help:"Where the negative chains start: cd (at the data; the default), pcd (persistent; the default for relu and drelu units on measurements), tempering, or trajectory (for clustered data; it gives a true likelihood)."`
 	Steps                *int                `toml:"steps" placeholder:"K" help:"Gibbs steps in the negative phase (default: 1, or 5 on a table of measurements)."`
 	Chains               *int                `toml:"chains" placeholder:"N" help:"Persistent chains (default: as many as a batch has rows)."`
 	Temperatures         *int                `toml:"temperatures" placeholder:"N" help:"Temperatures in parallel tempering (default: 10)."`

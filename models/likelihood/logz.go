@@ -22,13 +22,15 @@ type Method string
 const (
 	Exact Method = "exact"
 	AIS   Method = "ais"
+	// Trajectory follows the models that an RBM passed through in training: see [models.Population].
+	Trajectory Method = "trajectory"
 )
 
 // Settings says how to find log Z. The zero value is ready for use.
 type Settings struct {
-	// Method is, if empty, Exact for a side of up to 2²⁵ states and otherwise AIS.
+	// Method is, if empty, Exact for a side of up to 2²⁵ states and otherwise Trajectory for an RBM that has one, or AIS.
 	Method Method
-	// Runs is the number of annealing runs in each direction; 0 means 64.
+	// Runs is the number of annealing runs in each direction; 0 means 64. A trajectory has 64 chains for each.
 	Runs int
 	// Temperatures is the number of steps in a run. With 0 it starts at 14,500, and is multiplied
 	// by four, up to twice, while the two directions disagree.
@@ -41,8 +43,8 @@ type Settings struct {
 // Validate reports the first setting that is out of range.
 func (s Settings) Validate() error {
 	switch {
-	case s.Method != "" && s.Method != Exact && s.Method != AIS:
-		return errors.Errorf("the method for log Z is %q; it must be exact or ais", s.Method)
+	case s.Method != "" && s.Method != Exact && s.Method != AIS && s.Method != Trajectory:
+		return errors.Errorf("the method for log Z is %q; it must be exact, ais or trajectory", s.Method)
 	case s.Runs != 0 && (s.Runs < 8 || s.Runs > 100_000):
 		return errors.Errorf("the number of AIS runs is %d; it must be from 8 to 100,000", s.Runs)
 	case s.Temperatures < 0 || s.Temperatures > 1e7:
@@ -102,6 +104,12 @@ func LogZ(ctx context.Context, model models.Bipartite, rows *tensor.Dense, s Set
 	if s.Method == Exact || s.Method == "" && min(bits(m.visible), bits(m.hidden)) <= 25 {
 		logZ, err := m.enumerate(ctx)
 		return Estimate{LogZ: logZ, Method: Exact, Interval: [2]float64{logZ, logZ}, Reverse: logZ}, err
+	}
+	if rbm, ok := model.(*models.RBM); ok && len(rbm.Trajectory) > 0 && s.Method != AIS {
+		return alongTrajectory(ctx, rbm, s)
+	}
+	if s.Method == Trajectory {
+		return Estimate{}, errors.New("the model has no trajectory; only an RBM that was trained with that method has one")
 	}
 	a, err := newAnnealer(ctx, m, rows, cmp.Or(s.Runs, 64), s.Seed)
 	if err != nil {
