@@ -30,9 +30,13 @@ func Load(path string, o Options) (rows *tensor.Dense, labels []int, s *Schema, 
 	return rows, labels, s, nil
 }
 
-// narrowSigma is the Gaussian units' deviation in a table that is not wide. At 1, a unit's own
-// noise would account for all of a standardised column's variance, and leave the hidden units nothing to explain.
-const narrowSigma = 0.4
+// defaultSigma is the Gaussian units' deviation in a table. At 1, a unit's own noise would account for all of a
+// standardised column's variance, and leave the hidden units nothing to explain unless many columns move together.
+// A small one makes sharp modes, and with many columns chains cannot cross between them.
+func defaultSigma(columns int) float64 {
+	const least, halfway = 0.4, 13
+	return max(least, math.Floor(100*float64(columns)/float64(columns+halfway))/100)
+}
 
 // Infer decides how a training table becomes units. Text columns are Categorical, and identifiers, free text
 // and, unless the options keep them, dates are left out. 8-bit images are Binary and divided by 255. Columns of 0 and 1 are Binary, and so
@@ -54,8 +58,9 @@ func Infer(t *Table, o Options) (*Schema, error) {
 		return nil, err
 	}
 	if slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Kind == Gaussian }) {
-		if s.Sigma = o.Sigma; s.Sigma == 0 && len(s.Columns) < fewestPixels && s.ImageHeight == 0 {
-			s.Sigma = narrowSigma
+		s.Sigma = o.Sigma
+		if s.Sigma == 0 && s.ImageHeight == 0 {
+			s.Sigma = defaultSigma(len(s.Columns))
 		}
 	}
 	if s.Label, err = inferLabel(t, label, o); err != nil {

@@ -173,3 +173,11 @@ func TestADeepNetIsStrangeWhereItsRBMIs(t *testing.T) {
 	rows := oracle.Matrix([]float32{0, 1, 0, -1, 0.5, 0, 1, 0, 0, 1, 0}, []float32{30, 1, 0, -1, 0.5, 0, 1, 0, 0, 1, 0})
 	oracle.Near(t, "strangeness", oracle.Must(deep.Strangeness(t.Context(), rows)), oracle.Must(rbm.FreeEnergy(rows)), 1e-3)
 }
+
+func TestCouplingsAreTheCurvatureOfTheFreeEnergy(t *testing.T) {
+	rbm := oracle.Must(models.NewRBM(units.Binary(3), units.Binary(2), 1))
+	// Small weights leave each hidden unit a variance of a quarter.
+	rbm.Weights = oracle.Matrix([]float32{0.1, 0}, []float32{-0.1, 0.1}, []float32{0, 0.1})
+	got := oracle.Must(rbm.AsDBN().Couplings(t.Context(), 1)).Float32s()
+	oracle.Near(t, "couplings", got, []float64{0.0025, -0.0025, 0, -0.0025, 0.005, 0.0025, 0, 0.0025, 0.0025}, 2e-5)
+}

@@ -71,6 +71,10 @@ type Stage struct {
 	Metrics map[string]float64 `json:"metrics,omitempty"`
 	// Curve is how the metrics moved. Files from the first release have none.
 	Curve *Curve `json:"curve,omitempty"`
+	// Data, if known, recognises the rows that the stage was given, with any that it held out.
+	Data *Fingerprint `json:"data,omitempty"`
+	// Scores, if known, are those of some training rows under the model that the stage ended with.
+	Scores Quantiles `json:"scores,omitempty"`
 }
 
 // Parameter is a float32 tensor of a model, of any rank, under the name it has in a file.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pkg/errors"
+	"gorgonia.org/tensor"
 
 	"github.com/deepbelief/deepbelief/graph"
 	"github.com/deepbelief/deepbelief/internal/dense"
@@ -23,6 +24,8 @@ type Backprop struct {
 	InputNoise float64 `json:"input_noise,omitempty"`
 	// Smoothing is the share of a classifier's target that is spread evenly over the classes.
 	Smoothing float64 `json:"smoothing,omitempty"`
+	// Criterion is the [Stage]'s. A classifier's may be "log_loss", which unlike its error rate rises when it grows too sure.
+	Criterion string `json:"criterion,omitempty"`
 }
 
 // DefaultBackprop returns settings that suit a task with that many rows.
@@ -43,18 +46,28 @@ func (p Backprop) Validate() error {
 // Backprop fine-tunes a network on cross-entropy, by Gorgonia's autodiff. A classifier needs the
 // data's Labels, and a regressor its Targets.
 func (t *Trainer) Backprop(ctx context.Context, net *models.Network, data Data, p Backprop) error {
-	if err := cmp.Or(p.Validate(), net.Validate()); err != nil {
+	if err := p.Validate(); err != nil {
 		return err
 	}
-	all, err := data.batchFor(net)
-	if err != nil {
-		return err
-	}
-	source, err := InMemory(all)
+	source, err := data.sourceFor(net)
 	if err != nil {
 		return err
 	}
 	return t.Run(ctx, net, source, Named(string(net.Task), p))
+}
+
+func (d Data) sourceFor(net *models.Network) (Source, error) {
+	if err := net.Validate(); err != nil {
+		return nil, err
+	}
+	all, err := d.batchFor(net)
+	if err != nil {
+		return nil, err
+	}
+	if !dense.HasBlanks(targetOf(net, all)) {
+		return InMemory(all)
+	}
+	return withTargets(all, targetOf(net, all))
 }
 
 // Name implements Algorithm.
@@ -88,6 +101,7 @@ func (p Backprop) Prepare(s *Stage) error {
 		}
 		b.Minimise(last.Surprise(x, target), stack.Learnables())
 	})
+	s.Criterion = p.Criterion
 	return s.Monitor(networkMonitor(net))
 }
 
@@ -102,7 +116,7 @@ func targetOf[T any](net *models.Network, batch Fields[T]) *T {
 	return batch.Rows
 }
 
-// batchFor returns the rows, with the net's stand-ins for blanks, and any targets. Rows whose target is blank are left out.
+// batchFor returns the rows, with the net's stand-ins for blanks, and any targets.
 func (d Data) batchFor(net *models.Network) (Batch, error) {
 	all, err := d.Batch(net.Inputs(), models.Classes(net))
 	if err != nil {
@@ -119,22 +133,42 @@ func (d Data) batchFor(net *models.Network) (Batch, error) {
 	}
 	net.InputMeans = dense.Wrap(dense.ColumnMeans(all.Rows), net.Inputs().Size())
 	all.Rows, err = net.Filled(all.Rows)
-	if err != nil || !dense.HasBlanks(targetOf(net, all)) {
-		return all, err
-	}
-	targets := dense.View(targetOf(net, all))
-	keep := make([]bool, targets.Rows)
+	return all, err
+}
+
+// targeted is the rows that have a target. It holds out those of them that a stage on all the rows would.
+type targeted struct {
+	*inMemory
+	// numbers has each original row's number here, or −1.
+	numbers []int
+}
+
+func withTargets(all Batch, targets *tensor.Dense) (Source, error) {
+	matrix := dense.View(targets)
+	keep, numbers, kept := make([]bool, matrix.Rows), slices.Repeat([]int{-1}, matrix.Rows), 0
 	for r := range keep {
-		keep[r] = !slices.ContainsFunc(dense.Row(targets, r), dense.IsBlank)
+		keep[r] = !slices.ContainsFunc(dense.Row(matrix, r), dense.IsBlank)
+		if keep[r] {
+			numbers[r] = kept
+			kept++
+		}
 	}
-	if !slices.Contains(keep, true) {
-		return all, errors.New("every row's target is blank")
+	if kept == 0 {
+		return nil, errors.New("every row's target is blank")
 	}
 	parts := all.list()
 	for i, part := range parts {
 		parts[i] = dense.SelectRows(part, keep)
 	}
-	return named(all, parts), nil
+	source, err := newInMemory(named(all, parts))
+	return targeted{source, numbers}, err
+}
+
+// Split implements SplitSource.
+func (s targeted) Split(fraction float64, seed uint64) (train, held []int, err error) {
+	train, held, err = RandomSplit(len(s.numbers), fraction, seed)
+	isAbsent := func(number int) bool { return number < 0 }
+	return slices.DeleteFunc(pick(s.numbers, train), isAbsent), slices.DeleteFunc(pick(s.numbers, held), isAbsent), err
 }
 
 // networkMonitor gives a regressor's RMSE in the file's own units, if the net has a schema.
@@ -149,7 +183,8 @@ func networkMonitor(net *models.Network) Monitor {
 	summarise := func(results Results, _ bool) Metrics {
 		switch net.Task {
 		case models.Classifier:
-			return Metrics{"error_rate": ErrorRate(results[ClassesOutput], results[LabelsOutput])}
+			classes, labels := results[ClassesOutput], results[LabelsOutput]
+			return Metrics{"error_rate": ErrorRate(classes, labels), "log_loss": logLoss(classes, labels)}
 		case models.Regressor:
 			rmse := math.Sqrt(results.Means()["reconstruction_error"] / float64(net.Outputs().Size()))
 			if net.Schema != nil && net.Schema.Label.IsNumeric() {

@@ -2,6 +2,7 @@ package trainers
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/deepbelief/deepbelief/units"
@@ -74,6 +75,9 @@ type CD struct {
 	// toward, usually 0.01 to 0.1. SparsityCost is how strongly. A new RBM also starts at the target.
 	SparsityTarget float64 `json:"sparsity_target,omitempty"`
 	SparsityCost   float64 `json:"sparsity_cost,omitempty"`
+	// StartActivity, if above 0, is the mean that a new RBM's hidden units start at, unless they have a SparsityTarget.
+	// Otherwise their biases start at zero.
+	StartActivity float64 `json:"start_activity,omitempty"`
 	// Objective is Generative if empty. DiscriminativeWeight is Hybrid's multiple; zero means 5.
 	Objective            Objective `json:"objective,omitempty"`
 	DiscriminativeWeight float64   `json:"discriminative_weight,omitempty"`
@@ -91,6 +95,7 @@ func DefaultCD() CD {
 // Little data needs more epochs. Persistent chains need a lower rate that falls from the start, and unbounded units
 // a lower rate still. Spins, rectified units, and Gaussian units with a small or a learned σ
 // make sharp modes, which need Adam and longer chains.
+// A wide layer starts with fewer of its units on.
 func DefaultFor(method Method, rows int, visible, hidden units.Side) CD {
 	c := DefaultCD()
 	c.Method = method
@@ -107,6 +112,14 @@ func DefaultFor(method Method, rows int, visible, hidden units.Side) CD {
 		c.Schedule = c.With(WithAdam)
 		c.Rate, c.Decay, c.Momentum, c.Warmup, c.WeightDecay, c.Steps = rate, 1, 0.9, 0, 0.01, 5
 	}
+	sigma := leastSigma(visible)
+	if sigma < 1 && hidden.IsDiscrete() {
+		const narrow, sharpSigma = 13, 0.4
+		// Adam moves every weight about as far, so a hidden unit's input moves further the more of them it has.
+		c.Rate *= min(1, math.Sqrt(narrow/float64(visible.Size())))
+		c.Steps = min(c.Steps, int(math.Ceil(float64(c.Steps)*sharpSigma*sharpSigma/(sigma*sigma))))
+	}
+	c.StartActivity = startActivity(hidden)
 	c.Epochs = epochsFor(rows, c.Batch, 1000)
 	return c
 }
@@ -130,6 +143,31 @@ func adamRateFor(visible, hidden units.Side) (rate float64) {
 	return rate
 }
 
+// leastSigma is that of the side's Gaussian units, or 1.
+func leastSigma(side units.Side) float64 {
+	sigma := 1.0
+	for _, group := range side {
+		if _, fixed := group.(units.Gaussian); fixed {
+			sigma = min(sigma, group.Spec().Parameter)
+		}
+	}
+	return sigma
+}
+
+// startActivity keeps the first steps of a wide binary layer stable. Its units all start alike, so they push a visible
+// unit's input as one, with a gain of the sum of their squared means. Beyond that of 500 units that are half on, the
+// usual rates overshoot, and the swings can turn nearly all of the layer off for good.
+func startActivity(hidden units.Side) float64 {
+	const widest = 500
+	if len(hidden) != 1 || hidden.Size() <= widest {
+		return 0
+	}
+	if _, binary := hidden[0].(units.Bernoulli); !binary {
+		return 0
+	}
+	return math.Round(500*math.Sqrt(widest/float64(hidden.Size()))) / 1000
+}
+
 // Validate reports the first setting that is out of range.
 func (c CD) Validate() error {
 	return cmp.Or(
@@ -143,6 +181,7 @@ func (c CD) Validate() error {
 		Require(c.Temperature == 0 || !c.Method.swaps() && c.discriminative() == 0 && c.Temperature >= 0.01 && c.Temperature <= 1000,
 			"temperature", c.Temperature, "from 0.01 to 1,000, with the method cd or pcd and the generative objective"),
 		fraction("sparsity target", c.SparsityTarget),
+		belowOne("start activity", c.StartActivity),
 		weight("sparsity cost", c.SparsityCost),
 		Require(slices.Contains([]Objective{"", Generative, Discriminative, Hybrid}, c.Objective),
 			"objective", c.Objective, "generative, discriminative or hybrid"),

@@ -232,3 +232,14 @@ func TestCancelling(t *testing.T) {
 		t.Errorf("after %d steps the error is %v", steps, err)
 	}
 }
+
+func TestAWideLayerStartsWithNoMoreGainThanOneOf500(t *testing.T) {
+	for _, size := range []int{501, 2000, 20_000} {
+		c := trainers.DefaultFor(trainers.Contrastive, 100, units.Binary(4), units.Binary(size))
+		c.Epochs, c.Rate = 1, 1e-9
+		rbm, rows := newRBM(4, size), oracle.Coins(1, 0.5, 10, 4)
+		oracle.OK(t, new(trainers.Trainer).RBM(t.Context(), rbm, trainers.Data{Rows: rows}, c))
+		means := oracle.Rows(oracle.Must(rbm.HiddenMean(rows)))[0]
+		oracle.Close(t, "the sum of the squared means", dense.Dot(means, means), 500*0.5*0.5, 3)
+	}
+}

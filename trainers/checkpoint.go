@@ -44,7 +44,11 @@ type journal struct {
 type entry struct {
 	Identity identity
 	Position position
+	// Release is that of the defaults that the run began with. The first wrote none.
+	Release int `json:",omitempty"`
 }
+
+const presentRelease = 2
 
 // openJournal reads the checkpoint, the first time that a trainer with one begins a stage.
 func (t *Trainer) openJournal() (err error) {
@@ -90,6 +94,8 @@ type SavedStage struct {
 	Name string
 	// Settings is its algorithm's settings, as JSON.
 	Settings json.RawMessage
+	// Release counts from 1, and rises when this module's defaults change.
+	Release int
 }
 
 // SavedStages lists the stages of the checkpoint that a run would resume, if any. A program whose defaults have
@@ -101,6 +107,7 @@ func (c Checkpoints) SavedStages() ([]SavedStage, error) {
 	}
 	stages := make([]SavedStage, len(j.entries))
 	for i, e := range j.entries {
+		stages[i].Release = max(e.Release, 1)
 		stages[i].Settings, err = json.Marshal(e.Identity.Settings)
 		if err := cmp.Or(err, json.Unmarshal(e.Identity.Settings["stage"], &stages[i].Name)); err != nil {
 			return nil, errors.Wrapf(err, "checkpoint %s", c.Path)
@@ -132,7 +139,7 @@ func (j *journal) enter(l *loop) error {
 		return err
 	}
 	if l.number > len(j.entries) {
-		j.entries = append(j.entries, entry{Identity: id})
+		j.entries = append(j.entries, entry{Identity: id, Release: presentRelease})
 		return nil
 	}
 	if err := j.restore(l, id); err != nil {

@@ -100,10 +100,12 @@ func (s *Stage) StartBias(bias *tensor.Dense, side units.Side, activity func(*gr
 	return err
 }
 
-// startAtTarget gives hidden units the sparsity target as their mean, if there is one and their bias is all zeros.
+// startAtTarget gives hidden units the sparsity target or the start activity as their mean, if there is one and
+// their bias is all zeros.
 func (c CD) startAtTarget(bias []float32, side units.Side) {
-	if c.SparsityTarget > 0 && bias != nil && allZero(bias) {
-		side.Bias(bias, slices.Repeat([]float32{float32(c.SparsityTarget)}, len(bias)))
+	activity := cmp.Or(c.SparsityTarget, c.StartActivity)
+	if activity > 0 && bias != nil && allZero(bias) {
+		side.Bias(bias, slices.Repeat([]float32{float32(activity)}, len(bias)))
 	}
 }
 

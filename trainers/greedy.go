@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 
 	"github.com/pkg/errors"
 
@@ -37,7 +36,7 @@ func DefaultGreedy(hidden ...int) Greedy {
 	for i, size := range hidden {
 		sides[i] = units.Binary(size)
 	}
-	return DefaultGreedyFor(Contrastive, math.MaxInt32, nil, sides...)
+	return DefaultGreedyFor(Contrastive, plentyOfRows, nil, sides...)
 }
 
 // DefaultGreedyFor returns settings that suit a method, that many rows, and the units of every layer.

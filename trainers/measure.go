@@ -1,6 +1,7 @@
 package trainers
 
 import (
+	"math"
 	"strings"
 
 	"gonum.org/v1/gonum/stat"
@@ -103,6 +104,16 @@ func ErrorRate(probabilities, labels *tensor.Dense) float64 {
 		}
 	}
 	return wrong / max(labelled, 1)
+}
+
+// logLoss is the mean of −log p of the one-hot labels, which have no blanks.
+func logLoss(probabilities, labels *tensor.Dense) (loss float64) {
+	const leastProbability = 1e-15
+	predicted, truth := dense.View(probabilities), dense.View(labels)
+	for r := range truth.Rows {
+		loss -= math.Log(max(dense.Dot(dense.Row(predicted, r), dense.Row(truth, r)), leastProbability))
+	}
+	return loss / float64(truth.Rows)
 }
 
 // cost is the figure that early stopping lowers. It reports false if that was not measured.

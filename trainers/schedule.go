@@ -1,6 +1,9 @@
 package trainers
 
-import "cmp"
+import (
+	"cmp"
+	"math"
+)
 
 // MaxEpochs is the most epochs in one stage.
 const MaxEpochs = 10_000_000
@@ -47,8 +50,18 @@ func (s Schedule) With(solver Solver) Schedule {
 	return s
 }
 
-// epochsFor is 30, or more if little data needs that to make the given number of steps.
-func epochsFor(rows, batch, steps int) int { return max(30, steps/((max(rows, 1)+batch-1)/batch)) }
+// plentyOfRows is the most that get all 30 epochs.
+const plentyOfRows = 100_000
+
+// epochsFor is 30, or more if little data needs that to make the given number of steps. Beyond plentyOfRows the
+// steps grow only as the root of the rows.
+func epochsFor(rows, batch, steps int) int {
+	const usual, fewest = 30, 3
+	if rows > plentyOfRows {
+		return max(int(math.Round(usual*math.Sqrt(plentyOfRows/float64(rows)))), fewest)
+	}
+	return max(usual, steps/((max(rows, 1)+batch-1)/batch))
+}
 
 // Timetable returns the schedule. An [Algorithm] gets this method by embedding one.
 func (s Schedule) Timetable() Schedule { return s }

@@ -71,7 +71,7 @@ func (b Boltzmann) Plan(ctx context.Context, data Data) (*Plan, error) {
 	train := func(ctx context.Context, t *trainers.Trainer) (models.Model, error) {
 		return machine, t.Boltzmann(ctx, machine, encoded, b.settings(encoded.Rows.Shape()[0]))
 	}
-	return &Plan{Schema: schema, Train: train}, nil
+	return fitting{schema: schema, data: encoded}.plan(train), nil
 }
 
 func (b Boltzmann) machine(schema *dataset.Schema) (*models.Boltzmann, error) {

@@ -95,7 +95,11 @@ func (m machine) Predict(ctx context.Context, data Data, p Prediction) (*Table, 
 }
 
 func (m machine) Evaluate(ctx context.Context, data Data, settings Evaluation) (Summary, error) {
-	return m.EvaluateWith(ctx, data, settings, m.recallErrors)
+	return m.EvaluateWith(ctx, data, settings, m.measure)
+}
+
+func (m machine) measure(ctx context.Context, data trainers.Data) (Summary, error) {
+	return measureAll(ctx, data, m.recallErrors, m.sampleFigures)
 }
 
 // recallErrors blanks the output columns, or else every third one, and counts the cells that come back wrong.

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 
@@ -17,7 +18,10 @@ type Columns struct {
 	Gaussian    []string     `toml:"gaussian" placeholder:"NAME" help:"Columns that hold measurements."`
 	Categorical []string     `toml:"categorical" placeholder:"NAME" help:"Columns that hold categories."`
 	Ignore      []string     `toml:"ignore" placeholder:"NAME" help:"Columns to leave out."`
-	Sigma       float64      `toml:"sigma" placeholder:"X" help:"Noise of the Gaussian units, in standard deviations of the data (default: 0.4, or 1 from 64 columns up)."`
+	Sigma       float64      `toml:"sigma" placeholder:"X" help:"Noise of the Gaussian units, in standard deviations of the data (default: from 0.4 for a few columns toward 1 for many)."`
+
+	// firstRelease asks for the schema that a checkpoint of the first release was begun with.
+	firstRelease bool
 }
 
 // Apply puts the overrides in the options that [dataset.Infer] takes.
@@ -51,7 +55,7 @@ func (c Columns) Infer(ctx context.Context, data Data, labels dataset.Kind) (tra
 		return trainers.Data{}, nil, err
 	}
 	source.options.LabelKind = labels
-	schema, err := dataset.Infer(source.table, source.options)
+	schema, err := c.inferSchema(source)
 	if err != nil {
 		return trainers.Data{}, nil, err
 	}
@@ -91,6 +95,8 @@ func columnName(schema *dataset.Schema, column int) string {
 	}
 	return "v" + strconv.Itoa(column+1)
 }
+
+func labelName(schema *dataset.Schema) string { return cmp.Or(schema.Label.Name, "label") }
 
 func numbered(prefix string, count int) []string {
 	names := make([]string, count)

@@ -12,6 +12,7 @@ import (
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/models"
+	"github.com/deepbelief/deepbelief/trainers"
 )
 
 // Completion says how to fill blanks.
@@ -48,18 +49,35 @@ func (e Encoded) Complete(ctx context.Context, data Data, c Completion) (*Table,
 	if !ok {
 		return nil, unable(e.Model, "infer columns")
 	}
+	q, err := e.readIncomplete(ctx, data, c)
+	if err != nil {
+		return nil, err
+	}
+	return e.completeWith(ctx, completer, q)
+}
+
+// incomplete is a table whose blanks are to be filled.
+type incomplete struct {
+	reading
+	known trainers.Data
+	// asTyped is set if the table can be written back in its own spelling.
+	asTyped bool
+}
+
+func (e Encoded) readIncomplete(ctx context.Context, data Data, c Completion) (incomplete, error) {
 	file, options, err := data.TableAsTyped(ctx)
 	if err != nil {
-		return nil, err
+		return incomplete{}, err
 	}
-	options.Completing = true
+	options.Completing, options.Verbatim = true, c.Verbatim
 	known, err := encode(e.Schema, file, options)
+	return incomplete{reading{data.Path, file, options}, known, data.rows == nil && file.IsText()}, err
+}
+
+func (e Encoded) completeWith(ctx context.Context, completer models.Completer, q incomplete) (*Table, error) {
+	rows, labels, err := e.infer(ctx, completer, q.known.Rows, q.known.Labels)
 	if err != nil {
-		return nil, err
-	}
-	rows, labels, err := e.infer(ctx, completer, known.Rows, known.Labels)
-	if err != nil {
-		return nil, errors.Wrap(err, data.Path)
+		return nil, errors.Wrap(err, q.path)
 	}
 	t, err := e.decoded("completed", rows, labels)
 	if err != nil {
@@ -70,14 +88,13 @@ func (e Encoded) Complete(ctx context.Context, data Data, c Completion) (*Table,
 			t.Spellings[k] = nil // which would round the known cells
 		}
 	}
-	if err := e.restoreMeasurements(t, file, options); err != nil {
+	if err := e.restoreMeasurements(t, q.table, q.options); err != nil {
 		return nil, err
 	}
-	if data.rows != nil || !file.IsText() {
+	if !q.asTyped {
 		return t, nil
 	}
-	options.Verbatim = c.Verbatim
-	return t, e.addVerbatim(ctx, t, file, options, rows, labels)
+	return t, e.addVerbatim(ctx, t, q.table, q.options, rows, labels)
 }
 
 // restoreMeasurements puts back the known cells, which decoding has rounded and kept within the training range.
@@ -124,24 +141,14 @@ func (t *Table) reportFilled(ctx context.Context, filled dataset.Filled) {
 
 // infer fills the blanks of rows, and of their labels if the model has classes and labels is not nil.
 func (e Encoded) infer(ctx context.Context, m models.Completer, rows *tensor.Dense, labels []int) (*tensor.Dense, []int, error) {
-	classes := models.Classes(e.Model)
-	if labels == nil || classes == 0 {
-		completed, err := m.Complete(ctx, rows)
-		return completed, nil, err
-	}
-	oneHot, err := models.OneHot(labels, classes)
+	whole, err := e.withLabels(rows, labels)
 	if err != nil {
 		return nil, nil, err
-	}
-	width := rows.Shape()[1]
-	whole := dense.New(len(labels), width+classes)
-	for r := range labels {
-		copy(rowOf(whole, r), rowOf(rows, r))
-		copy(rowOf(whole, r)[width:], rowOf(oneHot, r))
 	}
 	whole, err = m.Complete(ctx, whole)
-	if err != nil {
-		return nil, nil, err
+	width := rows.Shape()[1]
+	if err != nil || whole.Shape()[1] == width {
+		return whole, nil, err
 	}
 	completed := dense.New(len(labels), width)
 	inferred := make([]int, len(labels))
@@ -150,6 +157,25 @@ func (e Encoded) infer(ctx context.Context, m models.Completer, rows *tensor.Den
 		inferred[r] = dense.ArgMax(rowOf(whole, r)[width:])
 	}
 	return completed, inferred, nil
+}
+
+// withLabels ends each row with its label's units, if the model has classes and labels is not nil.
+func (e Encoded) withLabels(rows *tensor.Dense, labels []int) (*tensor.Dense, error) {
+	classes := models.Classes(e.Model)
+	if labels == nil || classes == 0 {
+		return rows, nil
+	}
+	oneHot, err := models.OneHot(labels, classes)
+	if err != nil {
+		return nil, err
+	}
+	width := rows.Shape()[1]
+	whole := dense.New(len(labels), width+classes)
+	for r := range labels {
+		copy(rowOf(whole, r), rowOf(rows, r))
+		copy(rowOf(whole, r)[width:], rowOf(oneHot, r))
+	}
+	return whole, nil
 }
 
 func rowOf(t *tensor.Dense, r int) []float32 { return dense.Row(dense.View(t), r) }

@@ -180,7 +180,11 @@ func (d deepMachine) Finetune(ctx context.Context, data Data, f Finetune) (*Plan
 	if err != nil {
 		return nil, err
 	}
-	return f.planDeep(d.dbm, encoded, schema)
+	plan, err := f.planDeep(d.dbm, encoded, schema)
+	if err != nil {
+		return nil, err
+	}
+	return fitting{schema: schema, data: encoded, start: start{stages: d.dbm.Training}}.plan(plan.Train), nil
 }
 
 type deepClassifier struct {

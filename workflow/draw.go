@@ -70,6 +70,21 @@ func (m *Model) Animate(ctx context.Context, s Sampling) (*Animation, error) {
 	return ask(m, "be animated", func(a Animator) (*Animation, error) { return a.Animate(ctx, s) })
 }
 
+// DrawData draws the data's first images, as the model reads them.
+func (m *Model) DrawData(ctx context.Context, data Data) (image.Image, error) {
+	const most = 100
+	e := Encoded{Model: m.Core, Schema: m.schema}
+	grid, err := e.grid(0)
+	if err != nil {
+		return nil, m.naming(err)
+	}
+	rows, err := e.rows(ctx, data)
+	if err != nil {
+		return nil, err
+	}
+	return e.drawRows(dense.Rows(rows, 0, min(rows.Shape()[0], most)), grid, nil)
+}
+
 // DrawMistakes draws the first images that the model gets wrong, each captioned "truth>guess".
 func (m *Model) DrawMistakes(ctx context.Context, data Data) (image.Image, error) {
 	return ask(m, "draw mistakes", func(d MistakeDrawer) (image.Image, error) { return d.DrawMistakes(ctx, data) })

@@ -9,7 +9,6 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gorgonia.org/tensor"
 
-	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/models/likelihood"
@@ -27,18 +26,23 @@ type Evaluator interface {
 	Evaluate(ctx context.Context, data Data, settings Evaluation) (Summary, error)
 }
 
-// Evaluate measures the model on data, in every way that the two allow, and gives each figure's trivial baseline.
+// Evaluate measures the model on data, in every way that the two allow, and gives each figure's trivial baseline and a
+// verdict.
 func (m *Model) Evaluate(ctx context.Context, data Data, settings Evaluation) (Summary, error) {
 	if err := settings.Check(); err != nil {
 		return Summary{}, err
 	}
-	return ask(m, "be measured", func(e Evaluator) (Summary, error) { return e.Evaluate(ctx, data, settings) })
+	s, err := ask(m, "be measured", func(e Evaluator) (Summary, error) { return e.Evaluate(ctx, data, settings) })
+	if err == nil {
+		s.Verdict = Judge(s)
+	}
+	return s, err
 }
 
 // Evaluate implements Evaluator, with a figure for each of [models.Labeller], [models.Reconstructor] and
 // [models.Scorer] that the model is.
 func (e Encoded) Evaluate(ctx context.Context, data Data, settings Evaluation) (Summary, error) {
-	return e.EvaluateWith(ctx, data, settings, e.generativeFigures)
+	return e.EvaluateWith(ctx, data, settings, e.measure)
 }
 
 // Measure gives figures for rows that a schema has encoded.
@@ -59,6 +63,7 @@ func (e Encoded) EvaluateWith(ctx context.Context, data Data, settings Evaluatio
 	}
 	s.AddFact("rows", encoded.Rows.Shape()[0])
 	s.Add(figures)
+	noteTrainingRows(&s, e.Model.About().Training, models.HashRows(encoded.Rows))
 	if !settings.Find {
 		return s, nil
 	}
@@ -67,7 +72,11 @@ func (e Encoded) EvaluateWith(ctx context.Context, data Data, settings Evaluatio
 	return s, err
 }
 
-func (e Encoded) generativeFigures(ctx context.Context, data trainers.Data) (s Summary, err error) {
+func (e Encoded) measure(ctx context.Context, data trainers.Data) (s Summary, err error) {
+	ofCells, err := measureAll(ctx, data, e.fillFigures, e.sampleFigures)
+	if err != nil {
+		return s, err
+	}
 	completer, completes := e.Model.(models.Completer)
 	if completes && dense.HasBlanks(data.Rows) {
 		s.AddFact("note", "the model filled the blanks itself, which flatters its reconstruction error and pseudo-likelihood")
@@ -76,7 +85,14 @@ func (e Encoded) generativeFigures(ctx context.Context, data trainers.Data) (s S
 			return s, err
 		}
 	}
-	for _, measure := range []Measure{e.errorRate, e.reconstructionError, e.freeEnergy, e.pseudoLikelihood} {
+	ofRows, err := measureAll(ctx, data, e.errorRate, e.reconstructionError, e.freeEnergy, e.pseudoLikelihood, e.idleUnits)
+	s.Add(ofRows)
+	s.Add(ofCells)
+	return s, err
+}
+
+func measureAll(ctx context.Context, data trainers.Data, measures ...Measure) (s Summary, err error) {
+	for _, measure := range measures {
 		figures, err := measure(ctx, data)
 		if err != nil {
 			return s, err
@@ -86,6 +102,7 @@ func (e Encoded) generativeFigures(ctx context.Context, data trainers.Data) (s S
 	return s, nil
 }
 
+// errorRate gives the log loss too, and the AUC of two classes.
 func (e Encoded) errorRate(ctx context.Context, data trainers.Data) (s Summary, err error) {
 	labeller, ok := e.labeller()
 	if !ok || data.Labels == nil {
@@ -95,32 +112,10 @@ func (e Encoded) errorRate(ctx context.Context, data trainers.Data) (s Summary, 
 	if err != nil {
 		return s, err
 	}
-	rate, err := prediction.ErrorRate(data.Labels)
-	if err != nil {
+	if _, err := prediction.ErrorRate(data.Labels); err != nil {
 		return s, err
 	}
-	baseline := commonestClass(e.Schema.Label, data.Labels)
-	s.AddFigure(Figure{Name: "error_rate", Value: rate, Unit: Share, Better: Lower, Baseline: baseline})
-	return s, nil
-}
-
-// commonestClass is the error rate of always answering with the commonest class of the training rows, or
-// of these rows if the model does not remember that.
-func commonestClass(label *dataset.Label, truth []int) *Baseline {
-	counts := make([]int, label.ClassCount())
-	labelled := 0
-	for _, class := range truth {
-		if class >= 0 {
-			counts[class]++
-			labelled++
-		}
-	}
-	training := label.Counts
-	if training == nil {
-		training = counts
-	}
-	commonest := slices.Index(training, slices.Max(training))
-	return &Baseline{Rule: "the commonest class", Value: 1 - float64(counts[commonest])/float64(labelled)}
+	return skillFigures(labelSkill(e.Schema.Label, prediction, data.Labels)), nil
 }
 
 func (e Encoded) reconstructionError(ctx context.Context, data trainers.Data) (s Summary, err error) {

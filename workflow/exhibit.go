@@ -81,3 +81,14 @@ type Listing struct {
 	Header []string
 	Rows   [][]string
 }
+
+// TruthPlot has a point for each of up to 500 rows, at its true value and its prediction.
+func TruthPlot(title string, truth, predicted []float64) Plot {
+	const most = 500
+	var points pictures.Curve
+	for r := 0; r < len(truth); r += 1 + len(truth)/most {
+		points.Add(truth[r], predicted[r])
+	}
+	chart := pictures.Chart{Title: title, X: "true", Curves: []pictures.Curve{points}}
+	return Plot{Chart: chart, Y: "predicted", Style: Points, Diagonal: true}
+}

@@ -17,6 +17,8 @@ type Finetune struct {
 	From *Model      `toml:"-" kong:"-"`
 	Task models.Task `toml:"task" arg:"" help:"classifier, regressor or autoencoder."`
 	Backprop
+
+	saved savedStages
 }
 
 // Finetuner is a model that a [Finetune] can start from.
@@ -50,13 +52,29 @@ func (f Finetune) Plan(ctx context.Context, data Data) (*Plan, error) {
 
 func (f Finetune) ability() string { return "become a " + string(f.Task) }
 
-func (f Finetune) plan(net *models.Network, data trainers.Data, schema *dataset.Schema) *Plan {
+// train fits the net. On images the error on new rows goes on falling. On a table it may soon rise again, so a
+// trial first finds when to stop, unless the settings or validation rows decide that.
+func (f Finetune) train(
+	ctx context.Context, t *trainers.Trainer, net *models.Network, data trainers.Data, schema *dataset.Schema,
+) (models.Model, error) {
 	net.Schema = schema // so that training reports errors in the label's own units
-	settings := f.settings(f.Task, data.Rows.Shape()[0])
-	train := func(ctx context.Context, t *trainers.Trainer) (models.Model, error) {
-		return net, t.Backprop(ctx, net, data, settings)
+	isTable := schema.ImageHeight == 0 && f.saved == nil
+	settings := trainers.DefaultBackprop(f.Task, data.Rows.Shape()[0])
+	if isTable && f.Task == models.Classifier {
+		settings.Criterion = "log_loss"
 	}
-	return &Plan{Schema: schema, Train: train}
+	restore(f.saved, string(f.Task), 0, &settings)
+	settings = f.over(settings)
+	if isTable && f.Task != models.Autoencoder && f.Epochs == nil && t.Validation == 0 && settings.Patience == 0 {
+		undo := logAsSetAside(t)
+		epochs, err := t.Trial(ctx, cloneNetwork(net), data, settings)
+		undo()
+		if err != nil {
+			return net, err
+		}
+		settings.Epochs = epochs
+	}
+	return net, t.Backprop(ctx, net, data, settings)
 }
 
 // Finetune implements Finetuner for a [models.Stacked].
@@ -69,29 +87,92 @@ func (e Encoded) Finetune(ctx context.Context, data Data, f Finetune) (*Plan, er
 	if err != nil {
 		return nil, err
 	}
-	schema := e.Schema
+	source := reading{data.Path, table, options}
+	own := source.asFor(e.Schema)
+	from := pretrained{dbn: dbn, schema: e.Schema}
+	from.hashes = func() (models.RowHashes, error) {
+		rows, err := e.Schema.Encode(table, own.options)
+		if err != nil {
+			return nil, err
+		}
+		return models.HashRows(rows), nil
+	}
+	repeat := repeatable(dbn)
+	if repeat != nil {
+		from.repeat = func(ctx context.Context, t *trainers.Trainer) (*models.DBN, error) {
+			encoded, err := encode(e.Schema, table, own.options)
+			if err != nil {
+				return nil, err
+			}
+			return repeat(ctx, t, encoded)
+		}
+	}
+	return f.planFrom(from, source)
+}
+
+// asFor returns the table as the model to start from would read it, to which the new labels may be just a column.
+// It gives no notices, since the net's own reading does.
+func (r reading) asFor(schema *dataset.Schema) reading {
+	r.options.Notice = nil
+	if schema.Label == nil {
+		r.options.Labels = nil
+		_, err := schema.Find(r.options.LabelColumn)
+		if err == nil {
+			r.options.LabelColumn = ""
+		}
+	}
+	return r
+}
+
+// pretrained is a stack to fine-tune. Its other fields are as in a [start].
+type pretrained struct {
+	dbn    *models.DBN
+	schema *dataset.Schema
+	hashes func() (models.RowHashes, error)
+	repeat func(context.Context, *trainers.Trainer) (*models.DBN, error)
+}
+
+func (f Finetune) planFrom(from pretrained, source reading) (plan *Plan, err error) {
+	schema := from.schema
 	labelWas := -1 // the model's column that becomes the label
-	options.LabelKind = labelKind(f.Task)
-	if options.LabelKind != "" {
-		schema, labelWas, err = schema.Relabel(table, options)
+	source.options.LabelKind = labelKind(f.Task)
+	if source.options.LabelKind != "" {
+		schema, labelWas, err = schema.Relabel(source.table, source.options)
 		if err != nil {
 			return nil, err
 		}
 	}
-	net, err := newNetwork(dbn, f.Task, schema)
+	var net *models.Network
+	startFrom := func(dbn *models.DBN) (err error) {
+		net, err = newNetwork(dbn, f.Task, schema)
+		if err == nil && labelWas >= 0 {
+			err = net.DropInputs(models.SpanOf(from.schema, labelWas))
+		}
+		return err
+	}
+	if err := startFrom(from.dbn); err != nil {
+		return nil, err
+	}
+	encoded, err := encode(schema, source.table, source.options)
 	if err != nil {
 		return nil, err
 	}
-	if labelWas >= 0 {
-		if err := net.DropInputs(models.SpanOf(e.Schema, labelWas)); err != nil {
-			return nil, err
+	fit := fitting{schema: schema, data: encoded, start: start{stages: from.dbn.Training, hashes: from.hashes}}
+	if from.repeat != nil {
+		fit.start.repeat = func(ctx context.Context, t *trainers.Trainer) ([]models.Stage, error) {
+			dbn, err := from.repeat(ctx, t)
+			if err == nil {
+				err = startFrom(dbn)
+			}
+			if err != nil {
+				return nil, err
+			}
+			return net.Training, nil
 		}
 	}
-	encoded, err := encode(schema, table, options)
-	if err != nil {
-		return nil, err
-	}
-	return f.plan(net, encoded, schema), nil
+	return fit.plan(func(ctx context.Context, t *trainers.Trainer) (models.Model, error) {
+		return f.train(ctx, t, net, encoded, schema)
+	}), nil
 }
 
 func newNetwork(dbn *models.DBN, task models.Task, schema *dataset.Schema) (*models.Network, error) {

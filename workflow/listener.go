@@ -26,6 +26,11 @@ func WithListener(ctx context.Context, l Listener) context.Context {
 	return context.WithValue(ctx, listenersKey{}, append(earlier[:len(earlier):len(earlier)], l))
 }
 
+// WithoutListeners returns a context whose calls report to nobody, for asking again about data that has been reported on.
+func WithoutListeners(ctx context.Context) context.Context {
+	return context.WithValue(ctx, listenersKey{}, []Listener(nil))
+}
+
 func listeners(ctx context.Context) []Listener {
 	all, _ := ctx.Value(listenersKey{}).([]Listener)
 	return all

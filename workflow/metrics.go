@@ -26,9 +26,14 @@ func MainMetrics(metrics trainers.Metrics) []string {
 			if metrics[name] > 0 {
 				idle = append(idle, name)
 			}
-		case first < 0 || strings.TrimPrefix(name, trainers.ValidationPrefix) == byImportance[first]:
+		case first < 0 || BareMetric(name) == byImportance[first]:
 			main = append(main, name)
 		}
 	}
 	return append(main, idle...)
+}
+
+// BareMetric is a metric's name without the prefix that says which rows it was measured on.
+func BareMetric(name string) string {
+	return strings.TrimPrefix(strings.TrimPrefix(name, trainers.ValidationPrefix), SetAsidePrefix)
 }

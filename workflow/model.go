@@ -51,6 +51,9 @@ func Wrap(core models.Model) *Model {
 // Schema returns the model's columns and classes.
 func (m *Model) Schema() *dataset.Schema { return m.schema }
 
+// Path is the file that the model was loaded from, or "".
+func (m *Model) Path() string { return m.path }
+
 // Save writes the model to a safetensors file. If it fails, any file already there stays as it was.
 func (m *Model) Save(path string) error { return models.Save(path, m.Core) }
 

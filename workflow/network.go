@@ -42,7 +42,10 @@ func (n network) Finetune(ctx context.Context, data Data, f Finetune) (*Plan, er
 	if err != nil {
 		return nil, err
 	}
-	return f.plan(cloneNetwork(n.net), encoded, n.Schema), nil
+	fit := fitting{schema: n.Schema, data: encoded, start: start{stages: n.net.Training}}
+	return fit.plan(func(ctx context.Context, t *trainers.Trainer) (models.Model, error) {
+		return f.train(ctx, t, cloneNetwork(n.net), encoded, n.Schema)
+	}), nil
 }
 
 // cloneNetwork keeps training from changing a model that may be answering questions.
@@ -63,12 +66,14 @@ func cloneNetwork(net *models.Network) *models.Network {
 type classifier struct{ network }
 
 func (c classifier) Evaluate(ctx context.Context, data Data, settings Evaluation) (Summary, error) {
-	return c.EvaluateWith(ctx, data, settings, func(ctx context.Context, encoded trainers.Data) (Summary, error) {
-		if encoded.Labels == nil {
-			return Summary{}, errors.Wrap(ErrNoLabels, "a classifier is measured against labels")
-		}
-		return c.errorRate(ctx, encoded)
-	})
+	return c.EvaluateWith(ctx, data, settings, c.measure)
+}
+
+func (c classifier) measure(ctx context.Context, data trainers.Data) (Summary, error) {
+	if data.Labels == nil {
+		return Summary{}, errors.Wrap(ErrNoLabels, "a classifier is measured against labels")
+	}
+	return c.errorRate(ctx, data)
 }
 
 type regressor struct{ network }
@@ -96,11 +101,11 @@ func (r regressor) Predict(ctx context.Context, data Data, p Prediction) (*Table
 }
 
 func (r regressor) Evaluate(ctx context.Context, data Data, settings Evaluation) (Summary, error) {
-	return r.EvaluateWith(ctx, data, settings, r.rmse)
+	return r.EvaluateWith(ctx, data, settings, r.measure)
 }
 
-// rmse is in the label's own units.
-func (r regressor) rmse(ctx context.Context, data trainers.Data) (s Summary, err error) {
+// measure gives the RMSE in the label's own units.
+func (r regressor) measure(ctx context.Context, data trainers.Data) (s Summary, err error) {
 	if data.Targets == nil {
 		return s, errors.Wrap(ErrNoLabels, "a regressor is measured against labels")
 	}
@@ -135,7 +140,11 @@ func (r regressor) rmse(ctx context.Context, data trainers.Data) (s Summary, err
 type autoencoder struct{ network }
 
 func (a autoencoder) Evaluate(ctx context.Context, data Data, settings Evaluation) (Summary, error) {
-	return a.EvaluateWith(ctx, data, settings, a.reconstructionError)
+	return a.EvaluateWith(ctx, data, settings, a.measure)
+}
+
+func (a autoencoder) measure(ctx context.Context, data trainers.Data) (Summary, error) {
+	return a.reconstructionError(ctx, data)
 }
 
 func (a autoencoder) DrawReconstructions(ctx context.Context, data Data) (image.Image, error) {

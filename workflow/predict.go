@@ -13,6 +13,7 @@ import (
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/models"
+	"github.com/deepbelief/deepbelief/trainers"
 	"github.com/deepbelief/deepbelief/units"
 )
 
@@ -111,13 +112,7 @@ func (e Encoded) predictColumns(ctx context.Context, data Data, asked []int) (*T
 	if !ok {
 		return nil, unable(e.Model, "infer columns")
 	}
-	file, options, err := data.Table(ctx)
-	if err != nil {
-		return nil, err
-	}
-	options.Asked = asked
-	options.Completing = true
-	known, err := encode(e.Schema, file, options)
+	known, err := e.readAsked(ctx, data, asked)
 	if err != nil {
 		return nil, err
 	}
@@ -126,6 +121,17 @@ func (e Encoded) predictColumns(ctx context.Context, data Data, asked []int) (*T
 		return nil, errors.Wrap(err, data.Path)
 	}
 	return e.columnTable(rows, asked), nil
+}
+
+// readAsked encodes the data with the asked columns blank.
+func (e Encoded) readAsked(ctx context.Context, data Data, asked []int) (trainers.Data, error) {
+	file, options, err := data.Table(ctx)
+	if err != nil {
+		return trainers.Data{}, err
+	}
+	options.Asked = asked
+	options.Completing = true
+	return encode(e.Schema, file, options)
 }
 
 // columnTable reads the asked columns from completed rows: a measurement's value, or a category's

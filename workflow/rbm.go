@@ -18,6 +18,8 @@ type LayerSettings struct {
 	LearnVariances bool        `help:"Learn the noise of each Gaussian column, down to --sigma or else 0.1."`
 	Columns        `group:"Columns"`
 	CD             `group:"Learning" set:"epochs=30 for each layer, or enough for 1,000 steps" set:"solver=momentum, or adam on a table of measurements and for spin, relu and drelu units" set:"rate=0.1 for cd, 0.05 for pcd; less for measurements" set:"decay=1/3 for cd on binary data, otherwise 1" set:"momentum=0.9, or 0.5 for pcd on binary data" set:"warmup=5" set:"weight_decay=0.0002, or 0.01 on a table of measurements"`
+
+	saved savedStages
 }
 
 func (l LayerSettings) checkUnits() error {
@@ -25,7 +27,7 @@ func (l LayerSettings) checkUnits() error {
 }
 
 func (l LayerSettings) stack(hidden ...int) Stack {
-	s := Stack{Columns: l.Columns, LearnVariances: l.LearnVariances}
+	s := Stack{Columns: l.Columns, LearnVariances: l.LearnVariances, saved: l.saved}
 	for i, size := range hidden {
 		layer := Layer{Hidden: size, Units: l.HiddenUnits, CD: l.CD}
 		if i == len(hidden)-1 {
@@ -43,7 +45,7 @@ func (l LayerSettings) stack(hidden ...int) Stack {
 // On a table of measurements or categories it is the model of package tabular. It is a classic restricted Boltzmann
 // machine on images and binary data, and wherever a setting is given that only such a machine has.
 type RBM struct {
-	Hidden  *int `placeholder:"N" help:"Number of hidden units (default: 500, or 64 for rows of under 64 units; by its size for a table)."`
+	Hidden  *int `placeholder:"N" help:"Number of hidden units (default: from 64 to 500, by the data's size)."`
 	Classic bool `help:"Train a classic RBM on a table too, in place of the table model. So does any flag for its units or its chains, such as --method."`
 	LayerSettings
 }
@@ -70,6 +72,8 @@ func (r RBM) wantsClassic() bool {
 // resuming goes on with a classic RBM if the checkpoint has one, as one from before the table model does.
 func (r RBM) resuming(stages []trainers.SavedStage) Design {
 	r.Classic = r.Classic || !trainers.IsTableStage(stages[0].Name)
+	r.saved = fromFirstRelease(stages)
+	r.firstRelease = r.saved != nil
 	return r
 }
 
@@ -80,7 +84,7 @@ func (r RBM) Plan(ctx context.Context, data Data) (*Plan, error) {
 		return nil, err
 	}
 	source.options.Dates = !r.wantsClassic()
-	schema, err := dataset.Infer(source.table, source.options)
+	schema, err := r.inferSchema(source)
 	if err != nil {
 		return nil, err
 	}
@@ -92,9 +96,9 @@ func (r RBM) Plan(ctx context.Context, data Data) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	hidden := 500
-	if schema.Width() < 64 {
-		hidden = 64
+	hidden := defaultHidden(source.table.Rows(), schema.Width())
+	if r.firstRelease {
+		hidden = firstHidden(schema.Width())
 	}
 	plan, err := r.stack(valueOr(r.Hidden, hidden)).planFor(encoded, schema)
 	return plan, errors.Wrap(err, data.Path)
@@ -102,17 +106,17 @@ func (r RBM) Plan(ctx context.Context, data Data) (*Plan, error) {
 
 // DBN is the design of a deep belief net: greedy layers, and then up-down fine-tuning.
 type DBN struct {
-	Hidden []int `placeholder:"N" help:"Sizes of the hidden layers, from the data upward (default: 500,500,2000)."`
+	Hidden []int `placeholder:"N" help:"Sizes of the hidden layers, from the data upward (default: three, by the data's size, up to 500,500,2000)."`
 	LayerSettings
 	UpdownEpochs *int             `group:"Up-down" placeholder:"N" help:"Epochs of up-down fine-tuning, or 0 for none (default: 10)."`
 	UpdownRate   *float64         `group:"Up-down" placeholder:"X" help:"Learning rate of up-down (default: 0.005 for pcd, 0.03 for cd)."`
 	UpdownMethod *trainers.Method `group:"Up-down" placeholder:"NAME" help:"Where up-down's chains start: pcd (the default), or cd for the paper's algorithm."`
 }
 
-func (d DBN) stages() Stack {
+func (d DBN) stages(rows, width int) Stack {
 	hidden := d.Hidden
 	if len(hidden) == 0 {
-		hidden = []int{500, 500, 2000}
+		hidden = defaultLayers(rows, width)
 	}
 	s := d.stack(hidden...)
 	s.alwaysDBN = true
@@ -126,8 +130,15 @@ func (d DBN) stages() Stack {
 
 // Check implements Design.
 func (d DBN) Check() error {
-	return cmp.Or(d.checkUnits(), d.stages().Check())
+	return cmp.Or(d.checkUnits(), d.stages(1, 1).Check())
 }
 
 // Plan implements Design.
-func (d DBN) Plan(ctx context.Context, data Data) (*Plan, error) { return d.stages().Plan(ctx, data) }
+func (d DBN) Plan(ctx context.Context, data Data) (*Plan, error) {
+	encoded, schema, err := d.Infer(ctx, data, "")
+	if err != nil {
+		return nil, err
+	}
+	plan, err := d.stages(encoded.Rows.Shape()[0], schema.Width()).planFor(encoded, schema)
+	return plan, errors.Wrap(err, data.Path)
+}

@@ -53,7 +53,7 @@ func (s Schedule) Apply(to *trainers.Schedule) {
 type CD struct {
 	Schedule             `group:"Schedule"`
 	Method               *trainers.Method    `toml:"method" placeholder:"NAME" help:"Where the negative chains start: cd (at the data; the default), pcd (persistent; the default for relu and drelu units on measurements), tempering, or trajectory (for clustered data; it gives a true likelihood)."`
-	Steps                *int                `toml:"steps" placeholder:"K" help:"Gibbs steps in the negative phase (default: 1, or 5 on a table of measurements)."`
+	Steps                *int                `toml:"steps" placeholder:"K" help:"Gibbs steps in the negative phase (default: 1, or up to 5 on a narrow table of measurements)."`
 	Chains               *int                `toml:"chains" placeholder:"N" help:"Persistent chains (default: as many as a batch has rows)."`
 	Temperatures         *int                `toml:"temperatures" placeholder:"N" help:"Temperatures in parallel tempering (default: 10)."`
 	Temperature          *float64            `toml:"temperature" placeholder:"T" help:"Temperature at the start, which goes to 1 by halfway (default: 1)."`
@@ -64,6 +64,7 @@ type CD struct {
 	SampleVisible        *bool               `toml:"sample_visible" help:"Sample CD-1's reconstruction, in place of taking its mean."`
 	SparsityTarget       *float64            `toml:"sparsity_target" placeholder:"X" help:"Mean activity that hidden units are drawn toward, such as 0.05."`
 	SparsityCost         *float64            `toml:"sparsity_cost" placeholder:"X" help:"Strength of that pull (default: 1)."`
+	StartActivity        *float64            `toml:"start_activity" placeholder:"X" help:"Mean activity that hidden units start at, or 0 for zero biases (default: a half, and less in a layer of over 500)."`
 }
 
 // Apply changes the settings that are given.
@@ -81,6 +82,7 @@ func (c CD) Apply(to *trainers.CD) {
 	override(&to.SampleVisible, c.SampleVisible)
 	override(&to.SparsityTarget, c.SparsityTarget)
 	override(&to.SparsityCost, c.SparsityCost)
+	override(&to.StartActivity, c.StartActivity)
 }
 
 // UpDown overrides a [trainers.UpDown].
@@ -103,7 +105,7 @@ func (u UpDown) settings(stack trainers.Greedy) trainers.UpDown {
 
 // Backprop overrides a [trainers.Backprop].
 type Backprop struct {
-	Schedule     `group:"Schedule" set:"epochs=30, or enough for 3,000 steps" set:"solver=adam" set:"rate=0.002"`
+	Schedule     `group:"Schedule" set:"epochs=30, or enough for 3,000 steps; on a table, as many of those as a trial can bear" set:"solver=adam" set:"rate=0.002"`
 	Dropout      *float64 `toml:"dropout" placeholder:"X" help:"Share of the hidden units left out of each case (default: 0.2 for a classifier)."`
 	InputDropout *float64 `toml:"input_dropout" placeholder:"X" help:"Share of the data units left out of each case."`
 	InputNoise   *float64 `toml:"input_noise" placeholder:"X" help:"Standard deviation of noise added to each data unit."`
@@ -111,7 +113,10 @@ type Backprop struct {
 }
 
 func (b Backprop) settings(task models.Task, rows int) trainers.Backprop {
-	settings := trainers.DefaultBackprop(task, rows)
+	return b.over(trainers.DefaultBackprop(task, rows))
+}
+
+func (b Backprop) over(settings trainers.Backprop) trainers.Backprop {
 	b.Apply(&settings.Schedule)
 	override(&settings.Dropout, b.Dropout)
 	override(&settings.InputDropout, b.InputDropout)

@@ -35,6 +35,7 @@ type Stack struct {
 
 	// alwaysDBN keeps a single layer a DBN.
 	alwaysDBN bool
+	saved     savedStages
 }
 
 // Layer is one hidden layer of a Stack.
@@ -94,6 +95,10 @@ func (s Stack) greedy(schema *dataset.Schema, rows int) trainers.Greedy {
 		}
 		method := valueOr(given.Method, given.Units.methodOver(below))
 		layer := trainers.DefaultGreedyFor(method, rows, bottom, hidden...).Layers[i]
+		if s.Joint != nil {
+			layer.StartActivity = 0 // a deep Boltzmann machine's layers start at half the rate
+		}
+		restore(s.saved, "layer", i, &layer.CD)
 		given.Apply(&layer.CD)
 		g.Layers = append(g.Layers, layer)
 	}
@@ -218,7 +223,14 @@ func (s Stack) planFor(data trainers.Data, schema *dataset.Schema) (*Plan, error
 		}
 		return dbn, err
 	}
-	return &Plan{Schema: schema, Train: train}, nil
+	f := fitting{schema: schema, data: data}
+	if s.Below != nil {
+		f.start.stages = s.below().Training
+	}
+	if len(s.Layers) > 0 && s.Finetune == nil {
+		f.labelsOnly = valueOr(s.Layers[len(s.Layers)-1].Objective, "") == trainers.Discriminative
+	}
+	return f.plan(train), nil
 }
 
 // trainStack runs every stage but fine-tuning. After an error it returns the net so far too.
@@ -258,5 +270,5 @@ func (s Stack) finetune(
 	if err != nil {
 		return nil, err
 	}
-	return s.Finetune.plan(net, data, schema).Train(ctx, t)
+	return s.Finetune.train(ctx, t, net, data, schema)
 }

@@ -1,11 +1,16 @@
 package workflow
 
-import "slices"
+import (
+	"fmt"
+	"slices"
+)
 
 // Summary is what is known of a model as a whole: figures that measure it, and other facts.
 type Summary struct {
 	Facts   []Fact
 	Figures []Figure
+	// Verdict is nil unless the summary judges the model.
+	Verdict *Verdict
 }
 
 // Fact is something other than a measure of quality, such as a count of rows or a list of layers.
@@ -15,6 +20,22 @@ type Fact struct {
 	Value any
 	// Lines, unless nil, is what a person reads in place of the value. A detail, which is only for programs, has none.
 	Lines []string
+}
+
+// Text is what a person reads of the fact.
+func (f Fact) Text() []string {
+	if f.Lines != nil {
+		return f.Lines
+	}
+	switch value := f.Value.(type) {
+	case []string:
+		return value
+	case [2]float64:
+		return []string{fmt.Sprintf("%.7g to %.7g", value[0], value[1])}
+	case float64:
+		return []string{fmt.Sprintf("%.7g", value)}
+	}
+	return []string{fmt.Sprint(f.Value)}
 }
 
 // Figure is one measure of a model.
@@ -58,6 +79,29 @@ func (f Figure) Loses() bool {
 	return f.Baseline != nil && float64(f.Better)*(f.Value-f.Baseline.Value) < 0
 }
 
+// Format spells the figure's value, or its baseline's, without any unit but a percent sign.
+func (f Figure) Format(value float64) string {
+	if f.Unit == Share {
+		return fmt.Sprintf("%.2f%%", 100*value)
+	}
+	return fmt.Sprintf("%.5g", value)
+}
+
+// String is the value with its unit, beside the baseline.
+func (f Figure) String() string {
+	line := f.Format(f.Value)
+	if f.Unit != "" && f.Unit != Share {
+		line += " " + f.Unit
+	}
+	switch {
+	case f.Loses():
+		line += fmt.Sprintf(": WORSE than %s by %s", f.Format(f.Baseline.Value), f.Baseline.Rule)
+	case f.Baseline != nil:
+		line += fmt.Sprintf(" (%s by %s)", f.Format(f.Baseline.Value), f.Baseline.Rule)
+	}
+	return line
+}
+
 // Figure returns the figure of that name, if there is one.
 func (s Summary) Figure(name string) (Figure, bool) {
 	i := slices.IndexFunc(s.Figures, func(f Figure) bool { return f.Name == name })
@@ -70,6 +114,9 @@ func (s Summary) Figure(name string) (Figure, bool) {
 // Map returns every fact, figure and baseline by its name, ready to be written as JSON.
 func (s Summary) Map() map[string]any {
 	all := map[string]any{}
+	if s.Verdict != nil {
+		all["verdict"] = s.Verdict
+	}
 	for _, fact := range s.Facts {
 		all[fact.Name] = fact.Value
 	}
@@ -89,6 +136,9 @@ func (s Summary) Map() map[string]any {
 func (s *Summary) Add(other Summary) {
 	s.Facts = append(s.Facts, other.Facts...)
 	s.Figures = append(s.Figures, other.Figures...)
+	if other.Verdict != nil {
+		s.Verdict = other.Verdict
+	}
 }
 
 // AddFigure appends a figure.

@@ -78,6 +78,9 @@ func (t *Table) Row(r int) Row {
 
 func (t *Table) isFloat32() bool { return t.Values.Dtype() == tensor.Float32 }
 
+// Number returns the value in row r and column c of Values, both counted from 0.
+func (t *Table) Number(r, c int) float64 { return t.number(r, c) }
+
 func (t *Table) number(r, c int) float64 {
 	if t.isFloat32() {
 		return float64(t.Values.Float32s()[r*len(t.Names)+c])

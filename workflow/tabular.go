@@ -60,13 +60,7 @@ func (r RBM) planTable(ctx context.Context, source reading, schema *dataset.Sche
 	if err != nil {
 		return nil, err
 	}
-	shape := tabular.Shape{Labelled: schema.Label.ClassCount() > 0}
-	for _, column := range schema.Columns {
-		shape.Categories = append(shape.Categories, len(column.Categories))
-	}
-	if shape.Labelled {
-		shape.Categories = append(shape.Categories, schema.Label.ClassCount())
-	}
+	shape := shapeOf(schema)
 	shape.Hidden = valueOr(r.Hidden, trainers.DefaultTableHidden(cells.Rows(), len(cells)))
 	settings := r.clamping(cells.Rows())
 	if !shape.Labelled && settings.Emphasis.Label != settings.Emphasis.Others {
@@ -93,9 +87,22 @@ func (r RBM) planTable(ctx context.Context, source reading, schema *dataset.Sche
 			heldOut, err = answers.validate(ctx, rows, settings.Emphasis)
 			return err
 		})
+		recordRows(model.Training, answers.hashes(cells), false)
 		return model, err
 	}
 	return plan, nil
+}
+
+// shapeOf is that of a table model of the schema's columns, without its hidden units.
+func shapeOf(schema *dataset.Schema) tabular.Shape {
+	shape := tabular.Shape{Labelled: schema.Label.ClassCount() > 0}
+	for _, column := range schema.Columns {
+		shape.Categories = append(shape.Categories, len(column.Categories))
+	}
+	if shape.Labelled {
+		shape.Categories = append(shape.Categories, schema.Label.ClassCount())
+	}
+	return shape
 }
 
 // describeAsSeen gives each column of measurements its figures without its wild cells.

@@ -244,15 +244,6 @@ func (t tableModel) labelIfAny() []int {
 	return []int{t.model.Label()}
 }
 
-// Finetune starts the net from the hidden units' weights, as nearly as a classic RBM's units can take them.
-func (t tableModel) Finetune(ctx context.Context, data Data, f Finetune) (*Plan, error) {
-	start, err := t.model.Linearised(t.schema)
-	if err != nil {
-		return nil, err
-	}
-	return Encode(start).Finetune(ctx, data, f)
-}
-
 func (t tableModel) Couplings(ctx context.Context) (*Table, error) {
 	couplings, err := t.model.Couplings(ctx)
 	if err != nil {

@@ -6,7 +6,6 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/pkg/errors"
 
@@ -129,7 +128,7 @@ func (t tableModel) SampleGiven(ctx context.Context, s Sampling) (*Table, error)
 	for _, given := range s.Given {
 		c, value, err := t.parseGiven(given)
 		if err == nil && !math.IsNaN(cells[c][0]) {
-			err = errors.New("that column is given twice")
+			err = errGivenTwice
 		}
 		if err != nil {
 			return nil, errors.Wrapf(err, "given %.80q", given)
@@ -143,18 +142,10 @@ func (t tableModel) SampleGiven(ctx context.Context, s Sampling) (*Table, error)
 	return t.table("samples", drawn, isMeasurement), nil
 }
 
-// parseGiven reads COLUMN=VALUE. A name or a value may itself hold an equals sign.
 func (t tableModel) parseGiven(given string) (c int, value float64, err error) {
-	err = errors.New("it must be COLUMN=VALUE")
-	for at := range len(given) {
-		if given[at] != '=' {
-			continue
-		}
-		c, err = t.find(given[:at])
-		if err == nil {
-			value, err = t.parse(c, strings.TrimSpace(given[at+1:]))
-			break
-		}
+	c, text, err := splitGiven(given, t.find)
+	if err == nil {
+		value, err = t.parse(c, text)
 	}
 	return c, value, err
 }
@@ -178,21 +169,14 @@ func (t tableModel) Score(ctx context.Context, data Data) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	energies, percentiles := make([]float64, len(scores)), make([]float64, len(scores))
-	blame := TextColumn{Key: "blame", Name: "blame", At: 1}
+	energies, blamed := make([]float64, len(scores)), make([][]string, len(scores))
 	for r, s := range scores {
-		energies[r], percentiles[r] = shortened(s.FreeEnergy), math.Round(10*s.Percentile)/10
-		var names []string
+		energies[r] = shortened(s.FreeEnergy)
 		for _, c := range s.Blame {
-			names = append(names, t.column(c).Name)
+			blamed[r] = append(blamed[r], t.column(c).Name)
 		}
-		blame.Cells = append(blame.Cells, strings.Join(names, " + "))
 	}
-	answer := Vector("free_energy", "free_energy", energies, blame)
-	if !math.IsNaN(percentiles[0]) {
-		answer.Texts = []TextColumn{numberColumn("percentile", "percentile", percentiles, 1), blame}
-	}
-	return q.answered(answer), nil
+	return q.answered(scoreTable(energies, t.model.Scores, blamed)), nil
 }
 
 // numberColumn is a column of numbers that is not among a table's Values, and so not in its .npy file.

@@ -29,6 +29,7 @@ func (t tableModel) Evaluate(ctx context.Context, data Data, settings Evaluation
 		return s, err
 	}
 	s.AddFact("rows", q.cells.Rows())
+	noteTrainingRows(&s, t.model.Training, t.hashes(q.cells))
 	s.Add(t.columnFacts(skills))
 	s.Add(t.labelFigures(skills))
 	s.Add(t.fillFigures(skills))
@@ -59,7 +60,11 @@ func (t tableModel) labelFigures(skills []tabular.Skill) (s Summary) {
 	if t.model.Label() < 0 || skills[t.model.Label()].Cells == 0 {
 		return s
 	}
-	skill := skills[t.model.Label()]
+	return skillFigures(skills[t.model.Label()])
+}
+
+// skillFigures are those of a label.
+func skillFigures(skill tabular.Skill) (s Summary) {
 	s.AddFigure(lower("error_rate", skill.ErrorRate, Share, "the commonest class"))
 	s.AddFigure(lower("log_loss", skill.LogLoss, Nats, "the classes' shares"))
 	if !math.IsNaN(skill.AUC) {
@@ -170,9 +175,10 @@ func (t tableModel) sampleFigures(ctx context.Context, cells tabular.Cells, seed
 		return s, err
 	}
 	likeness, err := t.model.Compare(cells, samples)
-	if err != nil {
-		return s, err
-	}
+	return likenessFigures(likeness), err
+}
+
+func likenessFigures(likeness tabular.Likeness) (s Summary) {
 	if !math.IsNaN(likeness.Distance.Model) {
 		distance := lower("sample_distance", likeness.Distance, "Kolmogorov-Smirnov", "chance, for as many real rows")
 		distance.Better = 0 // the baseline is a floor, and not a rival
@@ -181,7 +187,7 @@ func (t tableModel) sampleFigures(ctx context.Context, cells tabular.Cells, seed
 	if !math.IsNaN(likeness.Correlation.Model) {
 		s.AddFigure(lower("sample_correlation_error", likeness.Correlation, "", "independent columns"))
 	}
-	return s, nil
+	return s
 }
 
 func (t tableModel) meanFreeEnergy(ctx context.Context, cells tabular.Cells) (float64, error) {
@@ -236,6 +242,7 @@ func (t tableModel) validate(ctx context.Context, heldOut tabular.Cells, emphasi
 		stage.Metrics[name] = value.(float64)
 	}
 	s.AddFact("validation_rows", heldOut.Rows())
+	s.Verdict = Judge(s)
 	s.AddFact("best_epoch", stage.Epoch)
 	return s, nil
 }

@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"github.com/pkg/errors"
-
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/models/tabular"
@@ -62,7 +60,7 @@ func (t tableModel) askedColumns(p Prediction) (asked []int, err error) {
 		return nil, unable(t.model, "predict a label, since it has no classes; name a column to predict")
 	}
 	if p.Interval != nil && !slices.ContainsFunc(asked, func(c int) bool { return isMeasurement(t.column(c)) }) {
-		return nil, errors.New("an interval needs a column of measurements; a category comes with its probabilities")
+		return nil, errNoMeasurement
 	}
 	return asked, nil
 }

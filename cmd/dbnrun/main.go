@@ -40,6 +40,7 @@ type commands struct {
 	Recommend recommendCommand `cmd:"" group:"Ask a model" help:"Rank the items that a user has not rated."`
 
 	Eval    evalCommand    `cmd:"" group:"Judge a model" help:"Measure a model on a data set."`
+	Report  reportCommand  `cmd:"" group:"Judge a model" help:"Write a web page that shows whether a model is any good."`
 	Inspect inspectCommand `cmd:"" group:"Judge a model" help:"Describe a model, and draw its graph or filters."`
 
 	Anneal annealCommand `cmd:"" group:"Optimise" help:"Search for the lowest energy of a max-cut, Ising or QUBO problem."`

@@ -43,53 +43,23 @@ func (c *console) printSummary(s workflow.Summary) error {
 	table := tabwriter.NewWriter(c.out, 0, 0, 2, ' ', 0)
 	for _, fact := range s.Facts {
 		name := spoken(fact.Name)
-		for _, line := range factLines(fact) {
+		for _, line := range fact.Text() {
 			fmt.Fprintf(table, "%s\t%s\n", printable(name), printable(line))
 			name = ""
 		}
 	}
 	for _, figure := range s.Figures {
-		fmt.Fprintf(table, "%s\t%s\n", printable(spoken(figure.Name)), printable(figureLine(figure)))
+		fmt.Fprintf(table, "%s\t%s\n", printable(spoken(figure.Name)), printable(figure.String()))
+	}
+	name := "verdict"
+	for _, line := range s.Verdict.Text() {
+		fmt.Fprintf(table, "%s\t%s\n", name, printable(line))
+		name = ""
 	}
 	return errors.Wrap(table.Flush(), "printing the result")
 }
 
 func spoken(name string) string { return strings.ReplaceAll(name, "_", " ") }
-
-func factLines(fact workflow.Fact) []string {
-	if fact.Lines != nil {
-		return fact.Lines
-	}
-	switch value := fact.Value.(type) {
-	case []string:
-		return value
-	case [2]float64:
-		return []string{fmt.Sprintf("%.7g to %.7g", value[0], value[1])}
-	case float64:
-		return []string{fmt.Sprintf("%.7g", value)}
-	}
-	return []string{fmt.Sprint(fact.Value)}
-}
-
-func figureLine(f workflow.Figure) string {
-	number := func(value float64) string {
-		if f.Unit == workflow.Share {
-			return fmt.Sprintf("%.2f%%", 100*value)
-		}
-		return fmt.Sprintf("%.5g", value)
-	}
-	line := number(f.Value)
-	if f.Unit != "" && f.Unit != workflow.Share {
-		line += " " + f.Unit
-	}
-	switch {
-	case f.Loses():
-		line += fmt.Sprintf(": WORSE than %s by %s", number(f.Baseline.Value), f.Baseline.Rule)
-	case f.Baseline != nil:
-		line += fmt.Sprintf(" (%s by %s)", number(f.Baseline.Value), f.Baseline.Rule)
-	}
-	return line
-}
 
 // writeTable saves a table if there is a path, and otherwise prints it.
 func (c *console) writeTable(t *workflow.Table, path string) error {

@@ -110,7 +110,8 @@ func (t transformCommand) Run(c *console) error {
 type scoreCommand struct{ keepFlags }
 
 func (scoreCommand) Help() string {
-	return `A row's blanks are first filled with their means.
+	return `Blanks are neutral. A model of a table also gives the row's percentile among its training rows, and the
+columns most to blame.
 
 Example:
 

@@ -14,7 +14,8 @@ import (
 // Versus is a measure of the model, beside that of a trivial rule.
 type Versus struct{ Model, Baseline float64 }
 
-func (v *Versus) add(model, baseline float64) {
+// Add adds to both.
+func (v *Versus) Add(model, baseline float64) {
 	v.Model += model
 	v.Baseline += baseline
 }
@@ -54,11 +55,11 @@ func (m *Model) Assess(ctx context.Context, cells Cells) ([]Skill, error) {
 		}
 		k := d.code.StateOf(value)
 		s.Cells++
-		s.LogLoss.add(-d.logProbability(k), -math.Log(d.code.States[k].Share))
-		s.ErrorRate.add(oneIf(dense.ArgMax(d.Probabilities) != k), oneIf(commonest[c] != k))
+		s.LogLoss.Add(-d.logProbability(k), -math.Log(d.code.States[k].Share))
+		s.ErrorRate.Add(oneIf(dense.ArgMax(d.Probabilities) != k), oneIf(commonest[c] != k))
 		if s.Measured {
 			miss, fromMean := d.Mean()-value, d.code.mean-value
-			s.RMSE.add(miss*miss, fromMean*fromMean)
+			s.RMSE.Add(miss*miss, fromMean*fromMean)
 		}
 		if len(d.Probabilities) == 2 {
 			odds[c] = append(odds[c], d.logProbability(1)-d.logProbability(0))
@@ -73,7 +74,7 @@ func (m *Model) Assess(ctx context.Context, cells Cells) ([]Skill, error) {
 		n := float64(max(s.Cells, 1))
 		s.LogLoss, s.ErrorRate = s.LogLoss.Over(n), s.ErrorRate.Over(n)
 		s.RMSE = Versus{math.Sqrt(s.RMSE.Model / n), math.Sqrt(s.RMSE.Baseline / n)}
-		s.AUC = areaUnderROC(odds[c], isSecond[c])
+		s.AUC = AreaUnderROC(odds[c], isSecond[c])
 	}
 	return skills, nil
 }
@@ -85,7 +86,8 @@ func oneIf(condition bool) float64 {
 	return 0
 }
 
-func areaUnderROC(scores []float64, positive []bool) float64 {
+// AreaUnderROC is the chance that a positive case scores above a negative one, or NaN without both. It sorts the cases.
+func AreaUnderROC(scores []float64, positive []bool) float64 {
 	if !slices.Contains(positive, true) || !slices.Contains(positive, false) {
 		return math.NaN()
 	}
@@ -120,7 +122,7 @@ func (m *Model) Compare(data, samples Cells) (l Likeness, err error) {
 	}
 	for i, real := range links[0] {
 		miss := float64(links[1][i].correlation - real.correlation)
-		l.Correlation.add(miss*miss, float64(real.correlation*real.correlation))
+		l.Correlation.Add(miss*miss, float64(real.correlation*real.correlation))
 	}
 	squares := l.Correlation.Over(float64(len(links[0])))
 	l.Correlation = Versus{math.Sqrt(squares.Model), math.Sqrt(squares.Baseline)}
@@ -134,7 +136,7 @@ func (m *Model) distance(data, samples Cells) (sum Versus) {
 	for _, c := range m.orderedColumns() {
 		x, y := m.Column(c).sortedBelieved(data[c]), m.Column(c).sortedBelieved(samples[c])
 		if len(x) > 0 && len(y) > 0 {
-			sum.add(stat.KolmogorovSmirnov(x, nil, y, nil), meanOfKolmogorov*math.Sqrt(1/float64(len(x))+1/float64(len(y))))
+			sum.Add(stat.KolmogorovSmirnov(x, nil, y, nil), meanOfKolmogorov*math.Sqrt(1/float64(len(x))+1/float64(len(y))))
 			columns++
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"sort"
+
+	"github.com/deepbelief/deepbelief/models"
 )
 
 // Blamed is the most columns that a [Strangeness] names.
@@ -56,7 +58,7 @@ func (m *Model) Score(ctx context.Context, cells Cells) ([]Strangeness, error) {
 		return nil, err
 	}
 	for r := range scores {
-		scores[r].Percentile, scores[r].excess = m.percentile(scores[r].FreeEnergy), nil
+		scores[r].Percentile, scores[r].excess = models.Quantiles(m.Scores).Percentile(scores[r].FreeEnergy), nil
 	}
 	return scores, nil
 }
@@ -151,25 +153,6 @@ func (m *Model) Calibrate(ctx context.Context, cells Cells) error {
 	for r, s := range scores {
 		energies[r] = s.FreeEnergy
 	}
-	slices.Sort(energies)
-	const mostQuantiles = 201
-	m.Scores = make([]float64, min(mostQuantiles, len(energies)))
-	for i := range m.Scores {
-		m.Scores[i] = energies[i*(len(energies)-1)/max(len(m.Scores)-1, 1)]
-	}
+	m.Scores = models.NewQuantiles(energies)
 	return nil
-}
-
-func (m *Model) percentile(energy float64) float64 {
-	above, _ := slices.BinarySearch(m.Scores, energy)
-	switch {
-	case len(m.Scores) == 0:
-		return math.NaN()
-	case above == 0:
-		return 0
-	case above == len(m.Scores):
-		return 100
-	}
-	low, high := m.Scores[above-1], m.Scores[above]
-	return 100 * (float64(above-1) + (energy-low)/(high-low)) / float64(len(m.Scores)-1)
 }
