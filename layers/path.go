@@ -18,7 +18,7 @@ type Path struct {
 }
 
 // Along returns the machine at a point of its Path. beta is a column with a β for each row, or with one for all.
-// base is a vector of the visible units' inputs at β = 0.
+// base is a vector of the visible units' inputs at β = 0, or a matrix with a row of them for each case.
 func (m Machine) Along(beta, base *gorgonia.Node) Path {
 	m.needDraws()
 	coupling := &blended{target: m, beta: beta, base: base, inputs: map[*gorgonia.Node]*gorgonia.Node{}}

@@ -183,7 +183,7 @@ func (c *Chain) average(ctx context.Context, steps int, watch func(mean *tensor.
 
 // Route is a way along a [layers.Path], between independent units at β = 0 and the model at β = 1.
 type Route struct {
-	// Base is a vector of the visible units' inputs at β = 0. Nil means zeros.
+	// Base is a vector of the visible units' inputs at β = 0, or a matrix with a row for each chain. Nil means zeros.
 	Base  *tensor.Dense
 	Steps int
 	// Beta is a chain's β after that many steps, from 0 to Steps. Nil means that it rises evenly from 0 to 1.

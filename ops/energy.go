@@ -31,11 +31,7 @@ type Clamped struct {
 
 func (c Clamped) check(s *shapes) (rows int) {
 	rows, _ = s.matrix("the state", c.State, anySize, c.Units.Size())
-	if c.hasBiasPerCase() {
-		s.matrix("the bias", c.Bias, rows, c.Units.Size())
-	} else {
-		s.vector("the bias", c.Bias, c.Units.Size())
-	}
+	s.bias("the bias", c.Bias, rows, c.Units.Size())
 	s.matrix("the other side's input", c.Input, rows, c.Other.Size())
 	return rows
 }

@@ -28,6 +28,15 @@ func (s *shapes) vector(role string, n *gorgonia.Node, length int) {
 	s.want(role, n, tensor.Float32, length)
 }
 
+// bias wants a vector for all rows, or a matrix with a row for each.
+func (s *shapes) bias(role string, n *gorgonia.Node, rows, cols int) {
+	if n != nil && len(n.Shape()) == 2 {
+		s.matrix(role, n, rows, cols)
+	} else {
+		s.vector(role, n, cols)
+	}
+}
+
 // floats wants a float32 or float64 node of any shape.
 func (s *shapes) floats(role string, n *gorgonia.Node) {
 	if n == nil {

@@ -11,14 +11,14 @@ import (
 )
 
 // Blend is β·x + (1 − β)·base, with a β for each row of x. beta is a column, or a 1×1 matrix
-// for all rows. base is a vector, and nil stands for zeros.
+// for all rows. base is a vector or a matrix like x, and nil stands for zeros.
 func (e *Engine) Blend(x, beta, base *gorgonia.Node) (*gorgonia.Node, error) {
 	s := shapes{op: "blend"}
 	rows, cols := s.matrix("the input", x, anySize, anySize)
 	s.perRow("beta", beta, rows)
 	inputs := gorgonia.Nodes{x, beta}
 	if base != nil {
-		s.vector("the base", base, cols)
+		s.bias("the base", base, rows, cols)
 		inputs = append(inputs, base)
 	}
 	if s.err != nil {
@@ -28,7 +28,7 @@ func (e *Engine) Blend(x, beta, base *gorgonia.Node) (*gorgonia.Node, error) {
 		beta := in[1].forRow(r)
 		kernel.Scale(out, in[0].row(r), beta)
 		if len(in) > 2 {
-			kernel.AddScaled(out, in[2].Data, 1-beta)
+			kernel.AddScaled(out, biasOf(in[2], r), 1-beta)
 		}
 	}).apply(inputs...)
 }
@@ -38,18 +38,20 @@ func (e *Engine) Blend(x, beta, base *gorgonia.Node) (*gorgonia.Node, error) {
 //	log p*(v) = LogBase(v) + v·(β·bias + (1 − β)·Base) + LogPartition(β·input).
 type Path struct {
 	Clamped
+	// Base is a vector for all cases, or a matrix with a row for each.
 	Base *gorgonia.Node
 }
 
 func (p Path) check(s *shapes) (rows int) {
-	s.vector("the base", p.Base, p.Units.Size())
-	return p.Clamped.check(s)
+	rows = p.Clamped.check(s)
+	s.bias("the base", p.Base, rows, p.Units.Size())
+	return rows
 }
 
 // gain is log p*(v) at β = to, less that at β = from. in begins with the state, the bias, the input and the base.
 func (p Path) gain(in []value, r int, from, to float32, scratch []float32) float64 {
 	state := in[0].row(r)
-	gain := (float64(to) - float64(from)) * (dense.Dot(state, biasOf(in[1], r)) - dense.Dot(state, in[3].Data))
+	gain := (float64(to) - float64(from)) * (dense.Dot(state, biasOf(in[1], r)) - dense.Dot(state, biasOf(in[3], r)))
 	kernel.Scale(scratch, in[2].row(r), to)
 	gain += p.Other.LogPartition(scratch)
 	kernel.Scale(scratch, in[2].row(r), from)

@@ -35,6 +35,8 @@ type Recipe struct {
 	workflow.Training
 	Data Files `toml:"data"`
 	workflow.Stack
+	// Sequence, unless nil, is a conditional RBM in place of the Stack.
+	Sequence *workflow.Sequence  `toml:"sequence"`
 	Evaluate workflow.Likelihood `toml:"evaluate"`
 }
 

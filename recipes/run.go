@@ -42,7 +42,7 @@ func (r *Recipe) Run(ctx context.Context, o Options) (*workflow.Model, workflow.
 
 // Check reports a setting that is out of range.
 func (r *Recipe) Check() error {
-	err := cmp.Or(r.Training.Check(), r.Stack.Check(), r.Evaluate.Check())
+	err := cmp.Or(r.Training.Check(), r.checkTables(), r.design().Check(), r.Evaluate.Check())
 	if err == nil && r.Data.Source != "" {
 		err = checkSource(r.Data.Source)
 	}
@@ -106,6 +106,10 @@ func (r *Recipe) setEpochs(epochs *int) {
 		r.Joint = new(*r.Joint)
 		r.Joint.Epochs = epochs
 	}
+	if r.Sequence != nil {
+		r.Sequence = new(*r.Sequence)
+		r.Sequence.Epochs = epochs
+	}
 	if r.Finetune != nil {
 		r.Finetune = new(*r.Finetune)
 		r.Finetune.Epochs = epochs
@@ -154,7 +158,7 @@ func (r *Recipe) Prepare(ctx context.Context, o Options) (*Job, error) {
 		return err
 	}
 	train, test := r.Data.in(o.Data)
-	job.training, err = workflow.Prepare(ctx, train, r.Stack, r.Training)
+	job.training, err = workflow.Prepare(ctx, train, r.design(), r.Training)
 	if err != nil {
 		return nil, err
 	}

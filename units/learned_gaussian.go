@@ -50,6 +50,14 @@ func (g LearnedGaussian) Variances() []float32 {
 	return variances
 }
 
+// SetVariance gives every unit this σ², which must be above MinSigma².
+func (g LearnedGaussian) SetVariance(variance float64) {
+	theta := math.Log((variance-g.minSigma()*g.minSigma())/firstVariance) / variancePace
+	for i := range g.size {
+		g.theta.Float32s()[i] = float32(theta)
+	}
+}
+
 // Variance is σ², whatever the input.
 func (g LearnedGaussian) Variance(variance, _ []float32) {
 	kernel.Scale(variance, g.theta.Float32s(), variancePace)

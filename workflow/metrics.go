@@ -12,7 +12,7 @@ import (
 // progress, the same on any validation rows, and the counts of idle units if there are any.
 func MainMetrics(metrics trainers.Metrics) []string {
 	byImportance := []string{
-		"error_rate", "rmse", "perplexity", "log_likelihood", "pseudo_log_likelihood", "reconstruction_error",
+		"error_rate", "rmse", "forecast_error", "perplexity", "log_likelihood", "pseudo_log_likelihood", "reconstruction_error",
 	}
 	has := func(name string) bool {
 		_, ok := metrics[name]

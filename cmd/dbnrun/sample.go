@@ -10,8 +10,10 @@ import (
 
 type sampleCommand struct {
 	modelArgument
-	Out string `placeholder:"FILE" help:"A .png, .gif, .csv or .npy file (default: CSV on standard output)."`
+	Out  string `placeholder:"FILE" help:"A .png, .gif, .csv or .npy file (default: CSV on standard output)."`
+	Data string `placeholder:"FILE" help:"For a sequence model, the sequences to continue by --count rows each."`
 	workflow.Sampling
+	workflow.Reading `group:"Reading the data"`
 }
 
 func (sampleCommand) Help() string {
@@ -21,11 +23,16 @@ A .gif shows the chains wandering, with their free energy beside them.
 Examples:
 
 	dbnrun sample dbn.safetensors --out digits.png
-	dbnrun sample dbn.safetensors --label 7 --count 20 --out sevens.npy`
+	dbnrun sample dbn.safetensors --label 7 --count 20 --out sevens.npy
+	dbnrun sample walk.safetensors --data start.csv --count 300 --out onward.csv`
 }
 
 func (s sampleCommand) Run(c *console) error {
-	if err := checkOutput(s.Out, append([]string{".png", ".gif"}, workflow.TableExtensions()...), s.Model); err != nil {
+	extensions := workflow.TableExtensions()
+	if s.Data == "" {
+		extensions = append([]string{".png", ".gif"}, extensions...)
+	}
+	if err := checkOutput(s.Out, extensions, s.Model, s.Data); err != nil {
 		return err
 	}
 	model, err := workflow.Load(s.Model)
@@ -38,11 +45,18 @@ func (s sampleCommand) Run(c *console) error {
 	case ".gif":
 		return s.animate(c, model)
 	}
-	table, err := model.Sample(c.ctx, s.Sampling)
+	table, err := s.rows(c, model)
 	if err != nil {
 		return err
 	}
 	return c.writeTable(table, s.Out)
+}
+
+func (s sampleCommand) rows(c *console, model *workflow.Model) (*workflow.Table, error) {
+	if s.Data == "" {
+		return model.Sample(c.ctx, s.Sampling)
+	}
+	return model.Continue(c.ctx, workflow.Data{Path: s.Data, Reading: s.Reading}, s.Sampling)
 }
 
 func (s sampleCommand) draw(c *console, model *workflow.Model) error {

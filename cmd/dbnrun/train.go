@@ -7,12 +7,13 @@ import (
 )
 
 type trainCommands struct {
-	RBM     trainRBMCommand     `cmd:"" name:"rbm" help:"Train a restricted Boltzmann machine. With labels it also classifies."`
-	DBN     trainDBNCommand     `cmd:"" name:"dbn" help:"Train a deep belief net: greedy layers, then up-down fine-tuning."`
-	DBM     trainDBMCommand     `cmd:"" name:"dbm" help:"Train a deep Boltzmann machine: greedy layers, then all together."`
-	BM      trainBMCommand      `cmd:"" name:"bm" help:"Train a general Boltzmann machine, as an associative memory."`
-	Ratings trainRatingsCommand `cmd:"" help:"Train an RBM on users' ratings of items."`
-	Topics  trainTopicsCommand  `cmd:"" help:"Train a replicated softmax on documents."`
+	RBM      trainRBMCommand      `cmd:"" name:"rbm" help:"Train a restricted Boltzmann machine. With labels it also classifies."`
+	DBN      trainDBNCommand      `cmd:"" name:"dbn" help:"Train a deep belief net: greedy layers, then up-down fine-tuning."`
+	DBM      trainDBMCommand      `cmd:"" name:"dbm" help:"Train a deep Boltzmann machine: greedy layers, then all together."`
+	BM       trainBMCommand       `cmd:"" name:"bm" help:"Train a general Boltzmann machine, as an associative memory."`
+	Sequence trainSequenceCommand `cmd:"" help:"Train a conditional RBM on time series, or on rows with context columns."`
+	Ratings  trainRatingsCommand  `cmd:"" help:"Train an RBM on users' ratings of items."`
+	Topics   trainTopicsCommand   `cmd:"" help:"Train a replicated softmax on documents."`
 }
 
 // trainFlags are common to every command that trains one model.

@@ -59,23 +59,32 @@ func States(side units.Side) (*tensor.Dense, error) {
 	return states, nil
 }
 
-// enumerate sums exp(−F) over the states of the side that has fewer.
-func (m machine) enumerate(ctx context.Context) (logZ float64, err error) {
-	side, overHidden := m.visible, bits(m.hidden) < bits(m.visible)
-	if overHidden {
-		side = m.hidden
+func (m machine) smallerSide() (side units.Side, isHidden bool) {
+	if bits(m.hidden) < bits(m.visible) {
+		return m.hidden, true
 	}
-	count, err := countStates(side, 31)
-	if err != nil {
-		return 0, err
-	}
-	program, err := graph.NewFrozenProgram(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
+	return m.visible, false
+}
+
+// freeEnergies returns a program that sums out the hidden units or, given their states, the visible ones.
+func (m machine) freeEnergies(ofHidden bool) (*graph.Program, error) {
+	return graph.NewFrozenProgram(0, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
 		machine := m.model.Machine(b)
-		if overHidden {
+		if ofHidden {
 			machine = machine.Transposed()
 		}
 		return gorgonia.Nodes{machine.FreeEnergy(in[0])}
 	})
+}
+
+// enumerate sums exp(−F) over the states of the side that has fewer.
+func (m machine) enumerate(ctx context.Context) (logZ float64, err error) {
+	side, overHidden := m.smallerSide()
+	count, err := countStates(side, 31)
+	if err != nil {
+		return 0, err
+	}
+	program, err := m.freeEnergies(overHidden)
 	if err != nil {
 		return 0, err
 	}
