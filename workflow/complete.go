@@ -79,13 +79,11 @@ func (e Encoded) completeWith(ctx context.Context, completer models.Completer, q
 	if err != nil {
 		return nil, errors.Wrap(err, q.path)
 	}
-	return e.completedTable(ctx, data, c, file, options, rows, labels)
+	return e.completedTable(ctx, q, rows, labels)
 }
 
 // completedTable is a file with its blanks filled from rows and labels.
-func (e Encoded) completedTable(
-	ctx context.Context, data Data, c Completion, file *dataset.Table, options dataset.Options, rows *tensor.Dense, labels []int,
-) (*Table, error) {
+func (e Encoded) completedTable(ctx context.Context, q incomplete, rows *tensor.Dense, labels []int) (*Table, error) {
 	t, err := e.decoded("completed", rows, labels)
 	if err != nil {
 		return nil, err

@@ -113,11 +113,12 @@ func (f forecaster) Predict(ctx context.Context, data Data, p Prediction) (*Tabl
 
 // Complete fills each blank from the rest of its row and the rows before it.
 func (f forecaster) Complete(ctx context.Context, data Data, c Completion) (*Table, error) {
-	file, options, err := data.TableAsTyped(ctx)
+	q, err := f.whole.readIncomplete(ctx, data, c)
 	if err != nil {
 		return nil, err
 	}
-	series, _, err := readSeries(ctx, f.whole.Schema, f.model.Window, file, options)
+	q.options.Notice = nil // reading has given them
+	series, _, err := readSeries(ctx, f.whole.Schema, f.model.Window, q.table, q.options)
 	if err != nil {
 		return nil, err
 	}
@@ -129,8 +130,7 @@ func (f forecaster) Complete(ctx context.Context, data Data, c Completion) (*Tab
 	if err != nil {
 		return nil, errors.Wrap(err, data.Path)
 	}
-	options.Completing = true
-	return f.whole.completedTable(ctx, data, c, file, options, rows, nil)
+	return f.whole.completedTable(ctx, q, rows, nil)
 }
 
 // Transform gives the hidden units' means.
