@@ -124,7 +124,8 @@ func TestRBMBecomesAMachineWithItsEnergy(t *testing.T) {
 	oracle.Near(t, "energy", got, []float64{exact.Energy([]float32{1, 0, 1}, []float32{1, 1})}, 1e-6)
 }
 
-// BenchmarkAnnealing compares unit updates a second with a plain loop's, at equal sweeps, on each Gset file in the folder $GSET.
+// BenchmarkAnnealing compares unit updates a second with a plain loop's, at equal sweeps,
+// on each Gset file in the folder $GSET.
 func BenchmarkAnnealing(b *testing.B) {
 	if os.Getenv("GSET") == "" {
 		b.Skip("GSET names no folder")

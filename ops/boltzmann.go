@@ -73,9 +73,7 @@ func (e *Engine) Coactivation(n Pairwise, state *gorgonia.Node) (*gorgonia.Node,
 		clear(on)
 		for r := range rows {
 			for unit, x := range in[0].row(r) {
-				if x > 0 {
-					on[unit*words+r/64] |= 1 << (r % 64)
-				}
+				on[unit*words+r/64] |= uint64(maskOf(x)&1) << (r % 64)
 			}
 		}
 		for e, edge := range n.Edges {

@@ -38,7 +38,8 @@ func (e *Engine) Sweep(machine Pairwise, start, known, temperatures *gorgonia.No
 // CorrelatedSweep is Sweep with each random number used in many rows, at a different unit in each. On a sparse
 // machine it is several times as fast. Each row is still an exact chain, but the rows are not independent:
 // it suits a search, and not a sample.
-func (e *Engine) CorrelatedSweep(machine Pairwise, start, known, temperatures *gorgonia.Node, rule UpdateRule, random *Random,
+func (e *Engine) CorrelatedSweep(machine Pairwise, start, known, temperatures *gorgonia.Node, rule UpdateRule,
+	random *Random,
 ) (*gorgonia.Node, error) {
 	return e.sweep(machine, start, known, temperatures, rule, random, true)
 }

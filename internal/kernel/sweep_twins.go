@@ -32,7 +32,9 @@ func recast[To, From any](from []From) []To {
 	return unsafe.Slice((*To)(unsafe.Pointer(unsafe.SliceData(from))), uintptr(len(from))*unsafe.Sizeof(a)/unsafe.Sizeof(b))
 }
 
-func sweepGo[Mask int8 | int32, Lane lane](states, free, thresholds []int8, offsets, weights, ends []uint32, first, step int) {
+func sweepGo[Mask int8 | int32, Lane lane](
+	states, free, thresholds []int8, offsets, weights, ends []uint32, first, step int,
+) {
 	masks, allowed := recast[Mask](states), recast[Mask](free)
 	weight := func(entry int) Lane { return recast[Lane](weights[entry : entry+1])[0] }
 	statesOf := func(entry int) *[Replicas]Mask { return (*[Replicas]Mask)(masks[offsets[entry]:]) }

@@ -84,7 +84,8 @@ func (r *recombiner) takeClusters(c *candidate, donor spins, sign int8, bar floa
 		}
 	}
 	const workPerUnit, workPerDiffering, workPerNeighbour = 4, 25, 2.5
-	r.work += workPerUnit*float64(len(donor)) + float64(count)*(workPerDiffering+workPerNeighbour*r.g.meanDegree())
+	eachDiffering := workPerDiffering + workPerNeighbour*r.g.meanDegree()*r.g.cacheFactor()
+	r.work += workPerUnit*float64(len(donor)) + eachDiffering*float64(count)
 }
 
 // join sets a differing unit's cost, which only its field and the cluster's border bear,

@@ -40,7 +40,8 @@ func (s spins) values(off float32) []float32 {
 	return state
 }
 
-// ising is the one form in which every method sees a problem: E(s) = offset + Σ fieldᵢ·sᵢ + Σ Jᵢⱼ·sᵢ·sⱼ, to be minimised.
+// ising is the one form in which every method sees a problem, to be minimised:
+// E(s) = offset + Σ fieldᵢ·sᵢ + Σ Jᵢⱼ·sᵢ·sⱼ.
 type ising struct {
 	offset float64
 	fields []float64

@@ -73,21 +73,29 @@ func (l *landscape) roundToNarrowLanes() bool {
 	return true
 }
 
-// sweepWork expects lanes of 16 bits for a problem whose couplings have many sizes, and otherwise of 8.
+// sweepWork expects lanes of 16 bits for a problem whose coefficients have many sizes, and otherwise of 8.
 func sweepWork(g *ising) float64 {
 	const perUnit, perNeighbour = 2, 0.45
-	work := perUnit*float64(g.size()) + perNeighbour*float64(len(g.neighbours))
+	work := g.cacheFactor() * (perUnit*float64(g.size()) + perNeighbour*float64(len(g.neighbours)))
 	if hasManySizes(g) {
 		return 2.5 * work
 	}
 	return work
 }
 
+// cacheFactor is how much longer a neighbour takes to fetch once the states have outgrown the core's own cache.
+func (g *ising) cacheFactor() float64 {
+	const unitsInCache = 30_000
+	return min(max(float64(g.size())/unitsInCache, 1), 2.5)
+}
+
 func hasManySizes(g *ising) bool {
 	const samples, many = 1000, 16
 	sizes := map[float64]bool{}
-	for k := 0; k < len(g.couplings); k += 1 + len(g.couplings)/samples {
-		sizes[math.Abs(g.couplings[k])] = true
+	for _, coefficients := range [][]float64{g.couplings, g.fields} {
+		for k := 0; k < len(coefficients); k += 1 + len(coefficients)/samples {
+			sizes[math.Abs(coefficients[k])] = true
+		}
 	}
 	return len(sizes) > many
 }

@@ -6,7 +6,8 @@ import (
 )
 
 // suitsRepair reports whether the couplings look like the squares of long sums, P·(Σ wᵢ·xᵢ − c)², which is how a
-// capacity or a count is imposed. Two neighbours of a unit are then joined, and their three couplings have a positive product.
+// capacity or a count is imposed. Two neighbours of a unit are then joined,
+// and their three couplings have a positive product.
 func suitsRepair(g *ising) bool {
 	const samples, share = 400, 0.7
 	if !suitsTabu(g) {
