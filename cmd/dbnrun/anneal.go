@@ -146,7 +146,7 @@ func (a annealCommand) describe(problem *problems.Problem, found *search.Result,
 	r.add("reads_at_best", found.ReadsAtBest)
 	r.add("sweeps", found.Sweeps)
 	if a.Seconds != nil {
-		r.add("seconds_to_best", found.FoundAfter.Round(time.Millisecond).Seconds())
+		r.add("seconds_to_best", float64(found.FoundAfter.Milliseconds())/1000)
 	}
 	if a.States == nil {
 		return r
