@@ -56,7 +56,7 @@ func TestInt8TakesBytesOnlyWhereTheyAreSafe(t *testing.T) {
 		return gorgonia.Nodes{b.Keep(b.Ops.Affine(in[0], ops.Map{Weights: in[1]}))}
 	}
 	// One program sees every case, so that a choice left over from the run before would show.
-	int8, floats := programIn(ops.Int8, 2, product), programIn(floatsOfInt8(), 1, product)
+	mixed, floats := programIn(ops.Int8, 2, product), programIn(floatsOfInt8(), 1, product)
 	for _, c := range []struct {
 		name       string
 		x, weights *tensor.Dense
@@ -68,7 +68,7 @@ func TestInt8TakesBytesOnlyWhereTheyAreSafe(t *testing.T) {
 		{"a large weight", x, changed(weights, 40), false},
 		{"other probabilities", greys(3, byteCases, byteVisible), weights, true},
 	} {
-		got, want := oracle.Must(int8.Run(c.x, c.weights))[0].Float32s(), oracle.Must(floats.Run(c.x, c.weights))[0].Float32s()
+		got, want := oracle.Must(mixed.Run(c.x, c.weights))[0].Float32s(), oracle.Must(floats.Run(c.x, c.weights))[0].Float32s()
 		miss := rootMeanSquareError(got, want)
 		if miss > 0.015 || (miss > 0) != c.bytes {
 			t.Errorf("%s: the error is %g; bytes should be used: %v", c.name, miss, c.bytes)
@@ -77,7 +77,7 @@ func TestInt8TakesBytesOnlyWhereTheyAreSafe(t *testing.T) {
 	for name, inputs := range map[string][]*tensor.Dense{
 		"value": {changed(x, float32(math.NaN())), weights}, "weight": {x, changed(weights, float32(math.NaN()))},
 	} {
-		if !dense.HasBlanks(oracle.Must(int8.Run(inputs...))[0]) {
+		if !dense.HasBlanks(oracle.Must(mixed.Run(inputs...))[0]) {
 			t.Errorf("a %s that is NaN left no trace", name)
 		}
 	}

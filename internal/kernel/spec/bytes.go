@@ -6,9 +6,10 @@ const (
 	Levels = 127
 	// Quad is the number of bytes in a word, which one instruction multiplies and adds.
 	Quad = 4
-	// DenseRows and ListedRows are the rows of a product of bytes that are summed at once: when
-	// it takes the whole depth, and when it takes only the quads that are not zero in those rows.
-	DenseRows, ListedRows = 4, 2
+	// DenseRows is the rows that a product of bytes sums at once, when it takes the whole depth.
+	DenseRows = 4
+	// ListedRows is the same when it takes only the quads that are not zero in those rows.
+	ListedRows = 2
 	// Faint is the probability under which thinning turns one into 0 or Faint, at random and without bias.
 	Faint = 8.0 / Levels
 	// ThinningBits is how many low bits of the probability are the random number for that.
