@@ -3,6 +3,7 @@ package workflow
 import (
 	"cmp"
 	"context"
+	"strconv"
 
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/models"
@@ -91,10 +92,19 @@ func warnOfWildValues(ctx context.Context, data Data, model *models.Ratings, rat
 	if model.Feedback == models.CountFeedback {
 		outcome = "do not widen it"
 	}
-	low, high := model.Scale()
+	scale := scaleOf(model)
 	Warn(ctx, "%s: values far outside the scale, %g to %g, %s. Rows with one: %d; the first has %g for user %.40q and item %.40q",
-		data.Path, float32(shortened(low)), float32(shortened(high)), outcome, count,
+		data.Path, scale[0], scale[1], outcome, count,
 		first.Value, ratings.Users[first.User], ratings.Items[first.Item])
+}
+
+// scaleOf drops the digits that the logarithm of a count has blurred.
+func scaleOf(model *models.Ratings) (scale [2]float64) {
+	scale[0], scale[1] = model.Scale()
+	for i, end := range scale {
+		scale[i], _ = strconv.ParseFloat(strconv.FormatFloat(end, 'g', 6, 64), 64) // it has just been printed
+	}
+	return scale
 }
 
 func informOfRanking(ctx context.Context, model *models.Ratings) {

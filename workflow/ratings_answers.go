@@ -151,8 +151,7 @@ func (r recommender) Describe() (s Summary) {
 		s.AddFact("ratings", r.model.Rated.Shape()[0])
 	}
 	if r.rates() {
-		low, high := r.model.Scale()
-		s.AddFact("scale", [2]float64{shortened(low), shortened(high)})
+		s.AddFact("scale", scaleOf(r.model))
 	}
 	if r.model.Ranking != nil {
 		s.AddFact("links", len(r.model.Ranking.Weights.Entries))

@@ -84,7 +84,10 @@ func Choose(ctx context.Context, histories *Sparse, search Search, seed uint64, 
 	choice.HeldOut = mean(c.measure(c.best.model, 10))
 	choice.Popularity = mean(c.measure(c.best.model.Popularity(), 10))
 	if search.Penalty == 0 {
-		choice.Penalty *= sampled // all the data needs less than the sample did
+		// All the data needs a lighter penalty than the sample did, and so may need less damping.
+		lighter := choice.withPenalty(choice.Penalty * sampled)
+		choice.Damping = max(0, choice.Damping+lighter.Damping-choice.withPenalty(choice.Penalty).Damping)
+		choice.Penalty = lighter.Penalty
 	}
 	return choice, c.err
 }

@@ -66,6 +66,8 @@ func (r *regression) solve(ctx context.Context, penalty float64, negative bool) 
 		if negative {
 			d.least = -math.MaxFloat32
 		}
+		// Under a heavy penalty the weights barely depend on each other, and a small fall is the last.
+		d.tolerance = float32(min(max(penalty/50, 1e-3), 0.03))
 		return d
 	}
 	err := eachRow(ctx, r.machine, r.into.Rows(), newDescent, (*descent).fit)
@@ -80,14 +82,15 @@ type descent struct {
 	*regression
 	// ridge and dropout are the two parts of the penalty. No weight may be under least.
 	ridge, dropout, least float32
+	// An item is fitted once a sweep lowers its loss by less than this share of the loss without weights.
+	tolerance float32
 	// residuals has an element for each user. It is all zeros between items.
 	residuals []float32
 	order     []int32
 	random    rand.PCG
 }
 
-// An item is fitted once a sweep lowers its loss by less than this share of the loss without weights.
-const tolerance, mostSweeps = 2e-3, 40
+const mostSweeps = 40
 
 func (d *descent) fit(item int) {
 	links := d.into.Row(item)
@@ -104,7 +107,7 @@ func (d *descent) fit(item int) {
 	}
 	d.random.Seed(uint64(item), 0)
 	for range mostSweeps {
-		if d.sweep(links) <= tolerance*d.squares[item] {
+		if d.sweep(links) <= d.tolerance*d.squares[item] {
 			break
 		}
 	}
