@@ -94,7 +94,9 @@ func (x *Recommender) Recommend(request Request) ([]Recommendation, error) {
 
 // RecommendAll is Recommend for each user of the history in turn, on every core. It calls use in the order of
 // Users, from one goroutine, and holds only a few lists at a time.
-func (x *Recommender) RecommendAll(ctx context.Context, count, reasons int, use func(user string, list []Recommendation) error) error {
+func (x *Recommender) RecommendAll(
+	ctx context.Context, count, reasons int, use func(user string, list []Recommendation) error,
+) error {
 	if err := x.model.NeedHistory(); err != nil {
 		return err
 	}

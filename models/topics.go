@@ -52,7 +52,8 @@ func NewTopics(vocabulary []string, hidden int, seed uint64) (*Topics, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Topics{RBM: rbm, Vocabulary: vocabulary, Unigram: dense.Filled(float32(-math.Log(float64(len(vocabulary)))), len(vocabulary))}, nil
+	uniform := dense.Filled(float32(-math.Log(float64(len(vocabulary)))), len(vocabulary))
+	return &Topics{RBM: rbm, Vocabulary: vocabulary, Unigram: uniform}, nil
 }
 
 // Kind is "topics".
@@ -140,7 +141,8 @@ func (t *Topics) Check(documents [][]dataset.Count) error {
 	for d, counts := range documents {
 		for _, c := range counts {
 			if c.Word < 0 || int(c.Word) >= len(t.Vocabulary) || c.Times < 0 || c.Times > dataset.MaxDocumentWords {
-				return errors.Errorf("document %d has word %d, %d times; the vocabulary has %d words", d+1, c.Word+1, c.Times, len(t.Vocabulary))
+				return errors.Errorf("document %d has word %d, %d times; the vocabulary has %d words",
+					d+1, c.Word+1, c.Times, len(t.Vocabulary))
 			}
 		}
 	}

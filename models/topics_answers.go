@@ -70,8 +70,8 @@ func (t *Topics) Layer(b *graph.Builder, in WordLists[gorgonia.Node]) layers.Doc
 // topicFormula adds a computation with a row of results for each document.
 type topicFormula func(layer layers.Documents, in WordLists[gorgonia.Node]) *gorgonia.Node
 
-func evidence(layer layers.Documents, in WordLists[gorgonia.Node]) *gorgonia.Node {
-	return layer.Evidence(in.Values)
+func rootEvidence(layer layers.Documents, in WordLists[gorgonia.Node]) *gorgonia.Node {
+	return layer.Evidence(layer.Builder.Keep(gorgonia.Sqrt(in.Values)))
 }
 
 func activity(layer layers.Documents, in WordLists[gorgonia.Node]) *gorgonia.Node {
@@ -121,14 +121,17 @@ func (t *Topics) Activities(documents [][]dataset.Count) (*tensor.Dense, error) 
 	return t.perTopic(documents, activity)
 }
 
-// Codes places each document so that similar ones are near. A code is v·W scaled to a length of 1, so the dot
-// product, the cosine and the distance all find the same neighbours. A document with no known word gets zeros.
-// In a model without Damping the codes are the Activities.
+// Codes places each document so that similar ones are near. For the counts v it is √v·[Topics.CodeWeights], scaled
+// to a length of 1, so that the dot product, the cosine and the distance all find the same neighbours. A document
+// with no known word gets zeros. In a model without Damping the codes are the Activities.
 func (t *Topics) Codes(documents [][]dataset.Count) (*tensor.Dense, error) {
 	if t.Damping == 0 {
 		return t.Activities(documents)
 	}
-	codes, err := t.perTopic(documents, evidence)
+	centered := *t
+	centered.RBM = new(*t.RBM)
+	centered.RBM.Weights = t.CodeWeights()
+	codes, err := centered.perTopic(documents, rootEvidence)
 	if err != nil {
 		return nil, err
 	}
@@ -137,6 +140,18 @@ func (t *Topics) Codes(documents [][]dataset.Count) (*tensor.Dense, error) {
 		kernel.Scale(code, code, float32(1/max(length, ShortestCode)))
 	}
 	return codes, nil
+}
+
+// CodeWeights is W less the weights of an average word, which would add to all codes alike.
+func (t *Topics) CodeWeights() *tensor.Dense {
+	weights, average := dense.Clone(t.RBM.Weights), make([]float32, t.RBM.Hidden.Size())
+	for word, logShare := range t.Unigram.Float32s() {
+		kernel.AddScaled(average, dense.Row(dense.View(weights), word), float32(math.Exp(float64(logShare))))
+	}
+	for row := range slices.Chunk(weights.Float32s(), len(average)) {
+		kernel.AddScaled(row, average, -1)
+	}
+	return weights
 }
 
 // ShortestCode is the least length that a code is divided by.

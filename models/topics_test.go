@@ -57,7 +57,14 @@ func TestActivitiesAndCodes(t *testing.T) {
 		oracle.Near(t, "activities", activities, dampedActivities(model, documents[d]), 1e-5)
 	}
 	codes := oracle.Rows(oracle.Must(model.Codes(documents)))
-	oracle.Close(t, "a code's length", dense.Dot(codes[0], codes[0]), 1, 1e-6)
+	var want []float64
+	for weights := range slices.Chunk(dense.Transposed(model.RBM.Weights).Float32s(), 3) {
+		average := float64(weights[0]+weights[1]+weights[2]) / 3
+		want = append(want, float64(weights[0])-average+math.Sqrt2*(float64(weights[2])-average))
+	}
+	length := math.Hypot(want[0], want[1])
+	oracle.Near(t, "a code", codes[0], []float64{want[0] / length, want[1] / length}, 1e-5)
+	oracle.Close(t, "its length", dense.Dot(codes[0], codes[0]), 1, 1e-6)
 	oracle.Near(t, "the code of the same text, 30 times over", codes[1], codes[0], 1e-6)
 	oracle.Near(t, "the code of no words", codes[2], []float32{0, 0}, 0)
 }

@@ -7,6 +7,7 @@ import (
 
 	"gorgonia.org/tensor"
 
+	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/trainers"
 	"github.com/deepbelief/deepbelief/units"
@@ -30,4 +31,24 @@ func Example() {
 	}
 	fmt.Printf("%.0f\n", restored.Float32s())
 	// Output: [1 1 0 0]
+}
+
+func ExampleTrainer_Ratings() {
+	data := &dataset.Ratings{Users: []string{"ann", "bob", "cy"}, Items: []string{"up", "wall-e", "jaws"}}
+	for user, items := range [][]int32{{0}, {0, 1}, {0, 1, 2}} {
+		for _, item := range items {
+			data.Entries = append(data.Entries, dataset.Rating{User: int32(user), Item: item, Value: 1})
+		}
+	}
+	settings := trainers.DefaultRatings(len(data.Users), len(data.Items), len(data.Entries))
+	model, err := new(trainers.Trainer).Ratings(context.Background(), data, settings)
+	if err != nil {
+		log.Fatal(err)
+	}
+	list, err := model.Recommender().Recommend(models.Request{User: "ann", Count: 1, Reasons: 1})
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(list[0].Item, "because of", list[0].Because[0].Item)
+	// Output: wall-e because of up
 }

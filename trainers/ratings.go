@@ -41,7 +41,7 @@ func (c SparseCD) Validate() error {
 	chainless := CD{Schedule: c.Schedule, Method: Completion, Steps: 1, SparsityCost: c.SparsityCost}
 	return cmp.Or(
 		c.Schedule.Validate(),
-		atLeast("hidden", c.Hidden, 1),
+		Require(c.Hidden >= 1 && c.Hidden <= maxTopics, "hidden", c.Hidden, "from 1 to 4,096 for topics"),
 		Require(c.CD == chainless, "method", c.Method, "cd or pcd, for steps, centering, sparsity and the other settings of chains"))
 }
 
@@ -121,7 +121,8 @@ func (t *Trainer) ratingsRBM(ctx context.Context, data *dataset.Ratings, c Spars
 		return models.NewRatingsAs(c.Feedback, data, 0, 0)
 	}
 	most := maxRatingsMatrix / max(len(data.Items), min(c.Batch, len(data.Users)), 1)
-	if err := Require(c.Hidden <= most, "hidden", c.Hidden, fmt.Sprintf("at most %d with so many items, or so large a batch", most)); err != nil {
+	allowed := fmt.Sprintf("at most %d with so many items, or so large a batch", most)
+	if err := Require(c.Hidden <= most, "hidden", c.Hidden, allowed); err != nil {
 		return nil, err
 	}
 	train, held, err := t.splitRatings(data, t.Validation)

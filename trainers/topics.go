@@ -29,6 +29,9 @@ func DefaultTopicsFor(method Method, documents int) SparseCD {
 	return SparseCD{Hidden: 50, CD: CD{Schedule: schedule, Method: method, Steps: 1, SparsityCost: 1}}
 }
 
+// maxTopics is far more than anyone can read, or than the documents that are clustered can tell apart.
+const maxTopics = 4096
+
 // topicDamping is the [models.Topics.Damping] of the method Completion.
 const topicDamping = 0.8
 

@@ -5,7 +5,6 @@ import (
 
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/internal/dense"
-	"github.com/deepbelief/deepbelief/internal/kernel"
 	"github.com/deepbelief/deepbelief/models"
 )
 
@@ -30,8 +29,8 @@ func startFromClusters(model *models.Topics, documents [][]dataset.Count, seed u
 	}
 	// A weight is the log of how much commoner its word is in the cluster than elsewhere, if it is.
 	const priorTimes = 3
-	weights, means := dense.View(model.RBM.Weights), make([]float32, topics)
-	for word, logShare := range model.Unigram.Float32s() {
+	weights := dense.View(model.RBM.Weights)
+	for word := range words {
 		row := dense.Row(weights, word)
 		for topic, found := range dense.Row(times, word) {
 			expected := wordTotals[word] * topicTotals[topic] / max(total, 1)
@@ -39,12 +38,9 @@ func startFromClusters(model *models.Topics, documents [][]dataset.Count, seed u
 				row[topic] += float32(math.Log((float64(found) + priorTimes) / (expected + priorTimes)))
 			}
 		}
-		kernel.AddScaled(means, row, float32(math.Exp(float64(logShare))))
 	}
 	// An average word is evidence for no topic.
-	for word := range words {
-		kernel.AddScaled(dense.Row(weights, word), means, -1)
-	}
+	copy(weights.Data, model.CodeWeights().Float32s())
 	for topic := range topics {
 		model.RBM.HiddenBias.Float32s()[topic] = -float32(min(3, math.Log(float64(topics))))
 	}

@@ -240,7 +240,8 @@ const maxRecommendations = 1 << 26
 func (l *listTable) ofAll(ctx context.Context, x *models.Recommender, to Recommendation) (*Table, error) {
 	users, items := len(x.Model().Users), len(x.Model().Items)
 	most := maxRecommendations / max(users, 1)
-	if err := require(min(to.count(), items) <= most, "count", to.count(), fmt.Sprintf("at most %d for so many users", most)); err != nil {
+	allowed := fmt.Sprintf("at most %d for so many users", most)
+	if err := require(min(to.count(), items) <= most, "count", to.count(), allowed); err != nil {
 		return nil, err
 	}
 	err := x.RecommendAll(ctx, to.count(), to.reasons(), func(user string, list []models.Recommendation) error {

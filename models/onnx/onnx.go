@@ -167,7 +167,7 @@ func (e *exporter) topics(m *models.Topics) {
 		e.output("features", e.mean(e.op("Gemm", counts, e.tensor(rbm.Weights), bias), rbm.Hidden), topics)
 		return
 	}
-	evidence := e.op("MatMul", counts, e.tensor(rbm.Weights))
+	evidence := e.op("MatMul", e.op("Sqrt", counts), e.tensor(m.CodeWeights()))
 	length := e.op("Sqrt", e.op("ReduceSum", e.op("Mul", evidence, evidence), e.ints(1)))
 	e.output("features", e.op("Div", evidence, e.op("Max", length, e.floats(models.ShortestCode))), topics)
 }

@@ -8,8 +8,11 @@ import (
 	"github.com/deepbelief/deepbelief/internal/kernel"
 )
 
-// DefaultLinks is the most links that leave an item, unless Settings says otherwise, and MaxLinks the most it may say.
-const DefaultLinks, MaxLinks = 100, 10_000
+// DefaultLinks is the most links that leave an item, unless Settings says otherwise.
+const DefaultLinks = 100
+
+// MaxLinks is the most that Settings may say.
+const MaxLinks = 10_000
 
 // Settings holds all that decides a fit.
 type Settings struct {
@@ -38,7 +41,7 @@ func (s Settings) Validate() error {
 	if !(s.Penalty > 0 && s.Penalty <= 1e6) {
 		return errors.Errorf("penalty is %g; it must be above 0, and at most 1e6", s.Penalty)
 	}
-	return s.Scoring.validate()
+	return s.checkRanges()
 }
 
 // Fit learns a model from histories, which are users × items and hold no item twice in a row.

@@ -30,7 +30,7 @@ type Scoring struct {
 	Prior   float64 `json:"prior"`
 }
 
-func (s Scoring) validate() error {
+func (s Scoring) checkRanges() error {
 	if !(s.Slope >= 0 && s.Slope <= 10 && s.Damping >= 0 && s.Damping <= 1 && s.Prior > 0 && s.Prior <= 1e6) {
 		return errors.Errorf("the scoring is %+v; slope must be from 0 to 10, damping from 0 to 1, and prior above 0", s)
 	}
@@ -60,7 +60,7 @@ func (m *Model) Validate() error {
 	if slices.ContainsFunc(m.Shares, func(share float32) bool { return !(share >= 0 && share <= 1) }) {
 		return errors.New("an item's share of the users is not from 0 to 1")
 	}
-	if err := m.Scoring.validate(); err != nil {
+	if err := m.checkRanges(); err != nil {
 		return err
 	}
 	return errors.Wrap(m.Weights.Validate(), "the lateral weights")

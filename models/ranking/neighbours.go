@@ -28,7 +28,7 @@ type neighbourSearch struct {
 }
 
 // neighbours picks the links: for each item, up to that many others whose columns have the greatest cosine with its
-// own. byUser is users × items, and byItem its transpose. The result is items × items, with values in proportion to the cosines.
+// own. byUser is users × items, and byItem its transpose. The result is items × items, and only its pattern matters.
 //
 // It is the links that leave an item which are limited, so that a sweep over all links costs that many
 // operations for each entry of the data, however popular some items are.
