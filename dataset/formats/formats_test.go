@@ -127,6 +127,80 @@ func TestCellsMeanWhatTheirStylesSay(t *testing.T) {
 	}
 }
 
+func TestCellsMergedDownRepeatTheirValue(t *testing.T) {
+	book := workbook(t, 1, []any{"Sales"}, []any{"region", "sold", "year"},
+		[]any{"north", 1, 2023}, []any{nil, 2}, []any{nil, 3, 2024}, []any{"south", 4}, []any{nil, 5})
+	for from, to := range map[string]string{"A1": "C1", "A3": "A5", "C3": "C4", "C5": "C6"} {
+		oracle.OK(t, book.MergeCell("Sheet1", from, to))
+	}
+	table := oracle.Must(read(saved(book)))
+	for name, want := range map[string]string{"region": "[north north north south ]", "year": "[2023 2023 2024 2024 ]"} {
+		if got := column(table, name); got != want+" <nil>" {
+			t.Errorf("%s is %s, want %s", name, got, want)
+		}
+	}
+}
+
+func TestAHeaderOfTwoLevelsIsRefused(t *testing.T) {
+	rows := [][]any{{nil, "price", nil, "sold"}, {nil, "mean", "max", "mean", "max"}, {"shop"}}
+	for i := range 12 {
+		rows = append(rows, []any{fmt.Sprint("s", i), i, 2 * i, 7, 9})
+	}
+	_, err := read(saved(workbook(t, 1, rows...)))
+	oracle.Fails(t, err, "line 2 is the second row of a header")
+}
+
+func TestTruthsFarDownASheet(t *testing.T) {
+	rows := [][]any{{"n", "paid"}}
+	for i := range 300 {
+		rows = append(rows, []any{i})
+	}
+	table := oracle.Must(read(saved(workbook(t, 1, append(rows, []any{7, true})...))))
+	if got := column(table, "paid"); !strings.Contains(got, "TRUE") {
+		t.Errorf("the column is %s", strings.Fields(got))
+	}
+}
+
+// withRows returns a workbook whose sheet has a header and then this XML.
+func withRows(tb testing.TB, rows string, recalculate bool) []byte {
+	book := excelize.NewFile()
+	oracle.OK(tb, book.SetCalcProps(&excelize.CalcPropsOptions{FullCalcOnLoad: &recalculate}))
+	whole := saved(book)
+	var b bytes.Buffer
+	archive := zip.NewWriter(&b)
+	for _, entry := range oracle.Must(zip.NewReader(bytes.NewReader(whole), int64(len(whole)))).File {
+		if entry.Name != "xl/worksheets/sheet1.xml" {
+			oracle.OK(tb, archive.Copy(entry))
+			continue
+		}
+		const header = `<row><c t="inlineStr"><is><t>a</t></is></c><c t="inlineStr"><is><t>b</t></is></c></row>`
+		oracle.Must(fmt.Fprint(oracle.Must(archive.Create(entry.Name)), "<worksheet><sheetData>", header, rows))
+	}
+	oracle.OK(tb, archive.Close())
+	return b.Bytes()
+}
+
+func TestASheetIsSurveyedBeforeItIsRead(t *testing.T) {
+	const end = "</sheetData></worksheet>"
+	row := func(second string) string { return "<row><c><v>5</v></c>" + second + "</row>" }
+	zero := row(`<c><f>A2-5</f><v>0</v></c>`)
+	for rows, message := range map[string]string{
+		row(`<c><f>A2*2</f><v /></c>`) + end:                                        "cell B2 has a formula but not its result",
+		row(`<c><f>A2*2</f><v>10</v></c>`) + row(`<c r="B3"><f>A3*2</f></c>`) + end: "cell B3 has a formula",
+		zero + end:        "cell B2 has a formula",
+		row("") + row(""): "break off",
+		`<row r="40000"><c r="XFD40000"><v>1</v></c></row>` + end: "40000 rows of 16384 columns are past the limit",
+	} {
+		_, err := read(withRows(t, rows, true))
+		oracle.Fails(t, err, message)
+	}
+	solved := zero + row(`<c t="str"><f>""</f><v></v></c>`) + row(`<c><f>A4*2</f><v>10</v></c>`)
+	if got := column(oracle.Must(read(withRows(t, solved+end, true))), "b"); got != "[0  10] <nil>" {
+		t.Errorf("the results are %s", got)
+	}
+	oracle.Must(read(withRows(t, zero+end, false)))
+}
+
 func TestChoosingASheet(t *testing.T) {
 	book := workbook(t, 1, []any{"a", "b"}, []any{1, 2})
 	oracle.Must(book.NewSheet("Other"))

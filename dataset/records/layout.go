@@ -93,6 +93,10 @@ func arrange(rows []sampled, separator string, d Dialect, known Known) reading {
 	if r.decideHeader(top, d, known) {
 		r.Header, r.header, r.first = true, top, top+1
 		r.nameColumns()
+		if d.Header == "" && r.hasTwoHeaders() {
+			r.doubt = errors.Errorf("line %d is the second row of a header, as pandas writes columns of two levels; "+
+				"give each column one name, or give --header yes to use these", r.rows[top].Line)
+		}
 	} else {
 		r.first = r.findFirstRow(top)
 		r.dropTrailingSeparator(known)
@@ -104,6 +108,16 @@ func arrange(rows []sampled, separator string, d Dialect, known Known) reading {
 		}
 	}
 	return r
+}
+
+// hasTwoHeaders recognises pandas' columns of several levels: names above the header too, and below it a row that has
+// only the name of the index.
+func (r *reading) hasTwoHeaders() bool {
+	if r.IndexColumns == 0 || r.header == 0 || r.first == len(r.rows) {
+		return false
+	}
+	above, below := r.rows[r.header-1], r.rows[r.first]
+	return above.filled > 0 && above.Cells[0] == "" && below.length <= r.IndexColumns
 }
 
 // usualWidth is the commonest number of cells. Later rows count for more, since titles come first.

@@ -36,10 +36,19 @@ type sheet struct {
 	needsShown    bool // some cell may mean more than its stored value says
 	from1904      bool
 	mark          byte
+	merged        map[int][]merge // by their first row
+	repeats       []repeat        // the merged cells that have begun and not ended
 
 	line  int            // of the last row taken from the iterators
 	given int            // of the last row given out
 	ahead records.Record // that last row, while the empty ones before it are given out
+}
+
+// repeat is the value of merged cells, which only the first of them stores.
+type repeat struct {
+	merge
+	text   string
+	number float64
 }
 
 func open(f *input.File, d records.Dialect) (_ records.Source, err error) {
@@ -59,7 +68,7 @@ func open(f *input.File, d records.Dialect) (_ records.Source, err error) {
 	if d.Decimal != "" {
 		s.mark = d.Decimal[0]
 	}
-	if err := s.start(f.Part); err != nil {
+	if err := s.start(f); err != nil {
 		s.Close()
 		return nil, err
 	}
@@ -87,17 +96,22 @@ func checkSizes(f *input.File) error {
 	return nil
 }
 
-func (s *sheet) start(name string) (err error) {
-	s.name, err = chooseSheet(s.book, name)
+func (s *sheet) start(f *input.File) (err error) {
+	s.name, err = chooseSheet(s.book, f.Part)
 	if err != nil {
 		return err
 	}
+	found, err := surveySheet(f, s.book, s.name)
+	if err != nil {
+		return err
+	}
+	s.merged = found.merged
 	properties, err := s.book.GetWorkbookProps()
 	if err != nil {
 		return errors.WithStack(err)
 	}
 	s.from1904 = properties.Date1904 != nil && *properties.Date1904
-	s.needsShown = simplifyStyles(s.book)
+	s.needsShown = simplifyStyles(s.book) || found.truths // which are stored as 1 and 0
 	s.stored, err = s.book.Rows(s.name)
 	if err == nil {
 		s.shown, err = s.book.Rows(s.name)
@@ -177,7 +191,6 @@ func (s *sheet) Next(r *records.Record) (err error) {
 }
 
 func (s *sheet) advance() error {
-	const firstRows = 200 // enough to meet TRUE and FALSE, which are stored as 1 and 0
 	if !s.stored.Next() {
 		if err := s.stored.Error(); err != nil {
 			return errors.WithStack(err)
@@ -187,7 +200,7 @@ func (s *sheet) advance() error {
 	s.line++
 	stored, err := s.stored.Columns(excelize.Options{RawCellValue: true})
 	shown := stored
-	if err == nil && (s.needsShown || s.line <= firstRows) && s.shown.Next() {
+	if err == nil && s.needsShown && s.shown.Next() {
 		shown, err = s.shown.Columns()
 	}
 	if err != nil {
@@ -202,7 +215,27 @@ func (s *sheet) advance() error {
 		text, number := s.read(strings.TrimSpace(value), appearance)
 		s.ahead.Cells, s.ahead.Numbers = append(s.ahead.Cells, text), append(s.ahead.Numbers, number)
 	}
+	s.repeatMerged(&s.ahead)
 	return nil
+}
+
+// repeatMerged gives a row the values of the cells that are merged down into it.
+func (s *sheet) repeatMerged(row *records.Record) {
+	s.repeats = slices.DeleteFunc(s.repeats, func(r repeat) bool { return r.lastRow < s.line })
+	if len(row.Cells) == 0 {
+		return
+	}
+	for _, r := range s.repeats {
+		for len(row.Cells) <= r.column {
+			row.Cells, row.Numbers = append(row.Cells, ""), append(row.Numbers, math.NaN())
+		}
+		row.Cells[r.column], row.Numbers[r.column] = r.text, r.number
+	}
+	for _, m := range s.merged[s.line] {
+		if m.column < len(row.Cells) {
+			s.repeats = append(s.repeats, repeat{m, row.Cells[m.column], row.Numbers[m.column]})
+		}
+	}
 }
 
 // read returns a cell as text and NaN, or as a number.
@@ -213,7 +246,6 @@ func (s *sheet) read(stored, shown string) (text string, number float64) {
 	case !isNumber:
 		return stored, math.NaN()
 	case isTruth:
-		s.needsShown = true
 		return shown, math.NaN()
 	case strings.HasSuffix(shown, "%"):
 		percent, _ := strconv.ParseFloat(strconv.FormatFloat(100*value, 'g', 15, 64), 64) // as Excel rounds
