@@ -126,7 +126,12 @@ func (l *loop) checkParameters() error {
 func (l *loop) diverged(what string, value float64) error {
 	copyAll(l.parameters, l.lastGood)
 	l.Engine.Release()
-	return errors.Wrapf(ErrDiverged, "%s reached %g at rate %g; lower the rate", what, value, l.schedule.Rate)
+	advice := "lower the rate"
+	scanned, isScanned := l.Source.(ScannedSource)
+	if isScanned && scanned.Blanks().Rows && math.IsNaN(value) {
+		advice += ", or fill the rows' blanks (NaN) if the algorithm does not infer them"
+	}
+	return errors.Wrapf(ErrDiverged, "%s reached %g at rate %g; %s", what, value, l.schedule.Rate, advice)
 }
 
 // measure checks the parameters, and computes the metrics.

@@ -59,6 +59,24 @@ func TestRowsAreVisitedByTheirWeights(t *testing.T) {
 	}
 }
 
+func TestAStreamWeighsRowsAcrossItsBatches(t *testing.T) {
+	trainer, steps := new(trainers.Trainer), 0
+	trainer.OnStep = func(trainers.Progress) { steps++ }
+	c := newCounter(1)
+	c.Batch = 1
+	stream, visits := trainer.Stream(newRBM(2, 2), c), map[float32]int{}
+	for range 2000 {
+		for _, weight := range []float32{3, 0, 1} {
+			before := steps
+			oracle.OK(t, stream.Push(t.Context(), trainers.Batch{Rows: dense.New(1, 2), Weights: dense.Wrap([]float32{weight}, 1)}))
+			visits[weight] += steps - before
+		}
+	}
+	for weight, count := range visits {
+		oracle.Close(t, "visits", float64(count), 1000*float64(weight), 80*float64(min(weight, 1)))
+	}
+}
+
 func TestARowOfWeightZeroIsAbsent(t *testing.T) {
 	train := func(data trainers.Data) []byte {
 		rbm, trainer := newRBM(4, 3), trainers.Trainer{Validation: 0.25}
@@ -72,6 +90,14 @@ func TestARowOfWeightZeroIsAbsent(t *testing.T) {
 	}
 	err := new(trainers.Trainer).RBM(t.Context(), newRBM(4, 3), trainers.Data{Rows: padded, Weights: []float64{1, -1, 1, 1, 1}}, trainers.DefaultCD())
 	oracle.Fails(t, err, "row 2 has weight -1")
+}
+
+func TestBlanksAreNamedWhenTheySpoilARun(t *testing.T) {
+	rbm := newRBM(2, 2)
+	spoil := func(trainers.Progress) { rbm.Weights.Float32s()[0] = blank }
+	source := oracle.Must(trainers.InMemory(trainers.Batch{Rows: oracle.Matrix([]float32{1, blank})}))
+	trainer := trainers.Trainer{OnStep: spoil}
+	oracle.Fails(t, trainer.Run(t.Context(), rbm, source, newCounter(1)), "fill the rows' blanks")
 }
 
 func TestHooksCanFailOrStop(t *testing.T) {

@@ -28,6 +28,10 @@ type Stream struct {
 	first     Batch // which every later one must be like
 	pushed    int   // steps, counting those that a checkpoint had taken
 	closed    bool
+
+	// The rows so far that had a weight above 0, and the sum of those weights.
+	rows   int
+	weight float64
 }
 
 // Stream returns a stage that learns from pushed batches. The first of them stands for the data while the
@@ -40,6 +44,8 @@ func (t *Trainer) Stream(model models.Model, algorithm Algorithm) *Stream {
 
 // Push learns from a batch, in steps of up to the schedule's Batch cases. It does not keep the batch's memory
 // beyond the next Push or Close. A batch that is refused changes nothing.
+//
+// A row's weight counts against the mean of all that have been pushed so far. A batch without Weights has 1s.
 func (s *Stream) Push(ctx context.Context, batch Batch) error {
 	if s.closed {
 		return errors.New("the stream is closed")
@@ -48,14 +54,18 @@ func (s *Stream) Push(ctx context.Context, batch Batch) error {
 	if err != nil {
 		return err
 	}
+	if len(source.weights) > 0 && !slices.ContainsFunc(source.weights, func(w float32) bool { return w != 0 }) {
+		return nil // every row is absent
+	}
 	if err := s.take(source); err != nil {
 		return err
 	}
 	l := s.loop
 	l.Engine.Release() // the caller may have changed the weights
-	order := l.train.numbers
-	if l.train.weights != nil {
-		order = l.train.shuffled(rand.New(rand.NewPCG(l.orderSeed, uint64(s.pushed))))
+	random := rand.New(rand.NewPCG(l.orderSeed, uint64(s.rows)))
+	order := s.visits(l.train.numbers, source.weights, random.Float64())
+	if !slices.Equal(order, l.train.numbers) {
+		order = pick(order, random.Perm(len(order)))
 	}
 	for cases := range slices.Chunk(order, l.schedule.Batch) {
 		if s.pushed == l.at.Step && !l.at.done() {
@@ -73,6 +83,28 @@ func (s *Stream) Push(ctx context.Context, batch Batch) error {
 		s.pushed++
 	}
 	return nil
+}
+
+// visits repeats or drops a batch's cases by their weights, which may be nil. The offset, in [0, 1), rounds them.
+func (s *Stream) visits(numbers []int, weights []float32, offset float64) (order []int) {
+	weightOf := func(number int) float64 {
+		if weights == nil {
+			return 1
+		}
+		return float64(weights[number])
+	}
+	s.rows += len(numbers)
+	for _, number := range numbers {
+		s.weight += weightOf(number)
+	}
+	mean, due := s.weight/float64(s.rows), offset
+	for _, number := range numbers {
+		due += weightOf(number) / mean
+		for ; due >= 1; due-- {
+			order = append(order, number)
+		}
+	}
+	return order
 }
 
 // take makes a checked batch the stage's source.
