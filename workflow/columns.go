@@ -84,7 +84,7 @@ func (r reading) announce(ctx context.Context, schema *dataset.Schema) {
 	Inform(ctx, "%s: %d rows; %s", r.path, r.table.Rows(), schema.Summary())
 	blanks := r.table.Blanks(schema)
 	if blanks > 0 {
-		Inform(ctx, "%d cells are blank; those in the model's columns will be inferred", blanks)
+		Inform(ctx, "%s; those in the model's columns will be inferred", counted(blanks, "blank cell"))
 	}
 }
 

@@ -23,7 +23,7 @@ import (
 // A map's keys are its columns, in sorted order. A struct's exported fields are its columns, in their own order,
 // under their names or those in tags such as `column:"body_mass_g"`; `column:"-"` leaves a field out. A cell is a
 // number, a bool, a string, a [time.Time], a pointer to one, or the likes of [database/sql.NullFloat64]. Nil, NaN, ""
-// and a key that one map lacks are blanks. Zero is a value.
+// and a key that one map lacks are blanks. Zero is a value, but the zero time is a blank. Times are taken in UTC.
 func Rows(rows any) Data {
 	r, err := readRecords(rows)
 	if err != nil {
@@ -192,7 +192,7 @@ func spell(v reflect.Value) (string, error) {
 		if value.IsZero() {
 			return "", nil
 		}
-		return value.Format(time.DateTime), nil
+		return value.UTC().Format(time.DateTime + ".999999999"), nil
 	case driver.Valuer:
 		plain, err := value.Value()
 		if err != nil {

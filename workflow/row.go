@@ -19,7 +19,7 @@ type Answer struct {
 	// Class is the likeliest class or category, and Probabilities has each one's. Both are empty for a measurement.
 	Class         string
 	Probabilities map[string]float64
-	// Value is a measurement's mean, in its own units.
+	// Value is a measurement's mean, in its own units. A date's are days since 1970 began in UTC.
 	Value float64
 }
 

@@ -5,6 +5,7 @@ import (
 	"math"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/deepbelief/deepbelief/internal/oracle"
 	"github.com/deepbelief/deepbelief/workflow"
@@ -63,6 +64,46 @@ func TestFillTouchesOnlyBlanks(t *testing.T) {
 	if nullable.Size.String != "large" || nullable.Items.Int64 < 10 {
 		t.Errorf("the row became %+v", nullable)
 	}
+}
+
+func TestTimesKeepTheirMomentAndCanBeFilled(t *testing.T) {
+	type visit struct {
+		Late bool
+		At   time.Time
+	}
+	start := time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC)
+	var visits []visit
+	for hour := range 48 {
+		visits = append(visits, visit{hour >= 24, start.Add(time.Duration(hour) * time.Hour)})
+	}
+	model := fit(t, workflow.Rows(visits), workflow.RBM{Hidden: new(4)})
+
+	abroad := visit{At: visits[20].At.In(time.FixedZone("", 9*60*60))}
+	var completed []visit
+	oracle.OK(t, oracle.Must(model.Complete(t.Context(), workflow.Rows(abroad), workflow.Completion{})).Scan(&completed))
+	if !completed[0].At.Equal(abroad.At) {
+		t.Errorf("%v came back as %v", abroad.At, completed[0].At)
+	}
+
+	unknown := struct {
+		Late bool
+		At   sql.NullTime
+	}{Late: true}
+	oracle.OK(t, model.Fill(t.Context(), &unknown))
+	oracle.Close(t, "the hour of a late visit", unknown.At.Time.Sub(start).Hours(), 35, 12)
+}
+
+func TestScanKeepsLongNumbersAndRefusesDoubtfulDates(t *testing.T) {
+	table := workflow.Vector("x", "x", []float64{1},
+		workflow.TextColumn{Name: "id", Cells: []string{"1700000000000000123"}},
+		workflow.TextColumn{Name: "day", Cells: []string{"01/02/2024"}})
+	var ids []struct{ ID int64 }
+	oracle.OK(t, table.Scan(&ids))
+	if ids[0].ID != 1700000000000000123 {
+		t.Errorf("the identifier became %d", ids[0].ID)
+	}
+	var days []struct{ Day time.Time }
+	oracle.Fails(t, table.Scan(&days), "not plainly one date")
 }
 
 func TestCompletedTableKeepsItsKnownCells(t *testing.T) {

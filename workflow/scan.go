@@ -6,8 +6,11 @@ import (
 	"reflect"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pkg/errors"
+
+	spelling "github.com/deepbelief/deepbelief/dataset/cell"
 )
 
 // Scan stores the table in a slice of structs or of maps, given a pointer to the slice. Fields are matched to
@@ -105,7 +108,15 @@ func store(place reflect.Value, cell any) error {
 	number, isNumber := asNumber(text)
 	whole := math.Round(number)
 	scanner, scans := target.Addr().Interface().(sql.Scanner)
+	exact, err := strconv.ParseInt(text, 10, 64) // a long identifier has more digits than a float64
+	isExact := err == nil
 	switch {
+	case target.Type() == reflect.TypeFor[time.Time]() || target.Type() == reflect.TypeFor[sql.NullTime]():
+		if err := storeTime(target, text); err != nil {
+			return err
+		}
+	case isExact && target.CanInt() && !target.OverflowInt(exact):
+		target.SetInt(exact)
 	case scans:
 		if err := scanner.Scan(text); err != nil {
 			return errors.WithStack(err)
@@ -126,6 +137,20 @@ func store(place reflect.Value, cell any) error {
 		return errors.Errorf("%q does not fit a %s", text, target.Type())
 	}
 	place.Set(value)
+	return nil
+}
+
+// storeTime reads a date in UTC. It refuses one such as 01/02/2024, whose order only its column knows.
+func storeTime(target reflect.Value, text string) error {
+	layout := spelling.DateLayout(text, true)
+	moment, err := time.Parse(layout, text)
+	if err != nil || layout == "" || layout != spelling.DateLayout(text, false) {
+		return errors.Errorf("%q does not fit a %s, as it is not plainly one date; use a string", text, target.Type())
+	}
+	if nullable, ok := target.Addr().Interface().(*sql.NullTime); ok {
+		return errors.WithStack(nullable.Scan(moment))
+	}
+	target.Set(reflect.ValueOf(moment))
 	return nil
 }
 
