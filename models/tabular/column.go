@@ -32,8 +32,9 @@ func (c *Column) Range() (low, high float64) { return c.States[0].Low, c.States[
 
 // Outside reports whether a value lies beyond the training range, or is a category that the column lacks.
 func (c *Column) Outside(value float64) bool {
+	const rounding = 1e-14 // the ends were moved to the grid, and a file may spell them in 15 digits
 	low, high := c.Range()
-	return value < low || value > high
+	return value < low-rounding*math.Abs(low) || value > high+rounding*math.Abs(high)
 }
 
 // Wild reports whether a value is too far from the training range to be believed. The model takes it as unknown.

@@ -69,6 +69,14 @@ func TestStatesCoverTheirCells(t *testing.T) {
 	}
 }
 
+func TestRoundedEndsAreInsideTheRange(t *testing.T) {
+	values := []float64{0.02083333333333333} // half an hour in days, as a workbook stores it
+	for hour := 1.5; hour < 40; hour++ {
+		values = append(values, hour/24)
+	}
+	checkStates(t, values)
+}
+
 func FuzzStates(f *testing.F) {
 	f.Add([]byte{0, 0, 0, 0, 0, 1, 2, 3, 200, 7, 9, 11, 13}, 0.25)
 	f.Fuzz(func(t *testing.T, steps []byte, unit float64) {
