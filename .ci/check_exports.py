@@ -34,12 +34,11 @@ def table_input(schema: Any, path: Path) -> list[list[float]]:
         return [[value(column, row[column["name"]]) for column in schema["columns"]] for row in csv.DictReader(file)]
 
 
-def check_export(model: Path, kind: str, exported: Path) -> None:
+def check_export(model: Path, kind: str, data: Path, exported: Path) -> None:
     dbnrun("export", model, "--out", exported)
     onnx.checker.check_model(str(exported), full_check=True)
     session = onnxruntime.InferenceSession(str(exported))
     schema = json.loads(session.get_modelmeta().custom_metadata_map["schema"])
-    data = FIXTURES / ("posts.txt" if kind == "topics" else "fruit.csv")
     if kind == "topics":
         rows = [[line.split().count(word) for word in schema] for line in data.read_text().splitlines()]
         given = np.array(rows, np.float32)
@@ -53,7 +52,27 @@ def check_export(model: Path, kind: str, exported: Path) -> None:
             sys.exit("too large")
 
 
+def check_table_model(folder: Path) -> None:
+    """Its columns have categories, codes, bins, a spike at an end and one within."""
+    random, data, model = np.random.default_rng(1), folder / "table.csv", folder / "table.safetensors"
+    size = random.normal(size=300)
+    columns = {
+        "colour": random.choice(["red", "green", "blue"], len(size)),
+        "code": random.choice([1, 2, 4], len(size)),
+        "size": size.astype(np.float32).astype(float),
+        "cost": np.maximum(np.exp(size) - 1, 0).round(2),
+        "change": (size * random.integers(2, size=len(size)) + 0).astype(np.float32).astype(float),
+        "label": np.where(size + random.normal(size=len(size)) > 0, "high", "low"),
+    }
+    with data.open("w", newline="") as file:
+        csv.writer(file).writerows([columns, *zip(*columns.values(), strict=True)])
+    dbnrun("train", "rbm", "--data", data, "--label-column", "label", "--epochs", 10, "--out", model, "--quiet")
+    check_export(model, "table", data, folder / "table.onnx")
+
+
 def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        check_table_model(Path(folder))
     kinds = set()
     for model in sorted(FIXTURES.glob("*.safetensors")):
         with safe_open(str(model), "numpy") as file:
@@ -63,7 +82,8 @@ def main() -> None:
         kinds.add(kind)
         if kind not in ("bm", "ratings"):
             with tempfile.TemporaryDirectory() as folder:
-                check_export(model, kind, Path(folder) / "model.onnx")
+                data = FIXTURES / ("posts.txt" if kind == "topics" else "fruit.csv")
+                check_export(model, kind, data, Path(folder) / "model.onnx")
     if kinds != {"rbm", "dbn", "bm", "classifier", "regressor", "autoencoder", "ratings", "topics"}:
         sys.exit(f"the fixtures have only these kinds: {sorted(kinds)}")
 
