@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"math"
+	"sync"
 
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/internal/kernel"
@@ -53,6 +54,7 @@ type coding struct {
 	// basis holds a row of features for each state of an ordered column, and transposed the same by columns.
 	basis, transposed kernel.Matrix
 	shares            []float32
+	rarities          func() *rarities
 }
 
 // fields counts the features, and for an ordered column its Gaussian on each scale too.
@@ -79,6 +81,7 @@ func (c *coding) setFeatures(dst []float32, state int) {
 
 func newCoding(c *Column, firstField, firstState int) *coding {
 	code := &coding{Column: c, firstField: firstField, firstState: firstState, features: len(c.States)}
+	code.rarities = sync.OnceValue(func() *rarities { return newRarities(code) })
 	for _, s := range c.States {
 		code.shares = append(code.shares, float32(s.Share))
 	}
