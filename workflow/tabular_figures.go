@@ -43,7 +43,7 @@ func (t tableModel) Evaluate(ctx context.Context, data Data, settings Evaluation
 	if err != nil {
 		return s, err
 	}
-	s.AddFigure(Figure{Name: "free_energy", Value: energy, Unit: Nats})
+	s.AddFigure(Figure{Name: "free_energy", Value: energy})
 	if !settings.Find {
 		return s, nil
 	}
@@ -270,7 +270,7 @@ func (t tableModel) Diagnose(ctx context.Context, training Data, heldOut *Data) 
 		if err != nil {
 			return s, err
 		}
-		s.AddFigure(Figure{Name: "free_energy_gap", Value: gap, Unit: Nats, Better: Lower})
+		s.AddFigure(Figure{Name: "free_energy_gap", Value: gap, Better: Lower})
 	}
 	features, err := t.model.Features(ctx, seen.cells)
 	if err != nil {

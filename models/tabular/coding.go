@@ -17,14 +17,14 @@ const (
 )
 
 const (
-	// hats is the number of overlapping triangular features that cover a column's range.
-	hats = 7
+	// ramps is the number of features that each rise from 0 to 1 over a part of a column's range, so that a threshold is one weight.
+	ramps = 8
 	// farthest bounds a coordinate that is an input, so that a long tail does not swamp the hidden units.
 	farthest = 4
 	// A single value has a feature of its own if it holds flagShare of the cells, or the column has only fewCodes.
 	flagShare = 0.02
 	fewCodes  = 20
-	// The gains are the sizes of a category's feature and of a number's coordinates, beside a hat's 1. Weight decay
+	// The gains are the sizes of a category's feature and of a number's coordinates, beside a ramp's 1. Weight decay
 	// bears less on a larger feature. A category has only the one, while a number has many, and the Gaussians too.
 	categoryGain   = 3
 	coordinateGain = 0.5
@@ -133,14 +133,14 @@ func (c *coding) featureColumns(ranks []float64) (features [][]float64) {
 		return features
 	}
 	add(func(k int) float64 { return coordinateGain * float64(c.on[scoreScale].centre(k)) })
-	for hat := 0; hat < hats && n > hats; hat++ {
+	for ramp := 0; ramp < ramps && n > ramps; ramp++ {
 		add(func(k int) float64 {
 			along := (ranks[k] + float64(k)/float64(n-1)) / 2
-			return max(0, 1-math.Abs(along*float64(hats-1)-float64(hat)))
+			return min(max(along*ramps-float64(ramp), 0), 1)
 		})
 	}
 	for flagged, s := range c.States {
-		if n <= hats || !s.isBin() && (s.Share >= flagShare || n <= fewCodes) {
+		if n <= ramps || !s.isBin() && (s.Share >= flagShare || n <= fewCodes) {
 			add(func(k int) float64 {
 				if k == flagged {
 					return 1

@@ -91,6 +91,8 @@ type details struct {
 	Blocks   []block `json:"gaussians,omitempty"`
 	// Drift has, for each state, what is added to its bias in a sample, so that samples have the training rows' shares.
 	Drift []float32 `json:"drift,omitempty"`
+	// UsualGiven has the mean rarity of each column's cells given the rest of their rows.
+	UsualGiven []float64 `json:"usual_given,omitempty"`
 	// Scores has evenly spaced quantiles of the training rows' scores.
 	Scores []float64 `json:"score_quantiles,omitempty"`
 }
@@ -227,8 +229,9 @@ func (m *Model) Validate() error {
 	if m.Width() == 0 {
 		return errors.New("the model has no columns; make it with tabular.New")
 	}
-	if !slices.IsSorted(m.Scores) || m.Drift != nil && len(m.Drift) != m.states {
-		return errors.New("the quantiles of the scores are out of order, or the drift does not fit the states")
+	misfit := m.Drift != nil && len(m.Drift) != m.states || m.UsualGiven != nil && len(m.UsualGiven) != m.Width()
+	if misfit || !slices.IsSorted(m.Scores) {
+		return errors.New("the calibration does not fit the columns")
 	}
 	return cmp.Or(
 		models.CheckParameter("recognition.weights", m.Recognition, m.inputs(), m.Hidden),

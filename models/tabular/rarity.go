@@ -25,7 +25,7 @@ type rarities struct {
 	code *coding
 	// nearness has a row for the middle of each state of an ordered column.
 	nearness kernel.Matrix
-	// alone is each state's rarity by the column's shares, and usual is the mean energy of a cell if no other says anything.
+	// alone is each state's rarity by the column's shares, and usual is its mean.
 	alone []float64
 	usual float64
 }
@@ -40,7 +40,7 @@ func newRarities(code *coding) *rarities {
 	}
 	for k, s := range code.States {
 		r.alone = append(r.alone, r.ofState(k, code.shares))
-		r.usual += 2 * s.Share * r.alone[k]
+		r.usual += s.Share * r.alone[k]
 	}
 	return r
 }
@@ -67,21 +67,21 @@ func (r *rarities) ofState(k int, probabilities []float32) float64 {
 
 func clash(nats float64) float64 { return clashWeight * max(0, nats-tolerated) }
 
-// energy is what a cell adds to its row's score: its rarity in its column, its rarity given the rest of the row, and any clash.
-func (r *rarities) energy(value float64, d *Distribution) float64 {
+// energy is what a known cell adds to its row's score, in two parts: by itself, and given the rest of the row.
+func (r *rarities) energy(value float64, d *Distribution) (alone, given float64) {
 	code, k := r.code, r.code.StateOf(value)
 	if !code.Ordered && code.Outside(value) {
-		return r.usual + unheardOf
+		return r.usual + unheardOf, r.usual
 	}
-	energy := clash(math.Log(code.States[k].Share) - d.logProbability(k) - d.logWithin(k, value))
+	given = clash(math.Log(code.States[k].Share) - d.logProbability(k) - d.logWithin(k, value))
 	if !code.Ordered {
-		return energy + r.alone[k] + r.ofState(k, d.Probabilities)
+		return r.alone[k], given + r.ofState(k, d.Probabilities)
 	}
 	nearness := kernel.Borrow(len(code.States))
 	defer nearness.Return()
 	r.setNearness(nearness.Data, value)
-	energy += rarity(kernel.Dot(nearness.Data, code.shares)) + rarity(kernel.Dot(nearness.Data, d.Probabilities))
-	return energy + r.beyond(value)
+	alone = rarity(kernel.Dot(nearness.Data, code.shares)) + r.beyond(value)
+	return alone, given + rarity(kernel.Dot(nearness.Data, d.Probabilities))
 }
 
 // beyond keeps the energy growing outside the training range, where the roots would level off.
@@ -97,13 +97,13 @@ func (r *rarities) beyond(value float64) float64 {
 }
 
 // expected is the mean energy of a cell that is drawn from the distribution.
-func (r *rarities) expected(d *Distribution) (mean float64) {
+func (r *rarities) expected(d *Distribution) (alone, given float64) {
 	const negligible = 1e-4
 	for k, p := range d.Probabilities {
 		if p > negligible {
-			energy := r.alone[k] + r.ofState(k, d.Probabilities) + clash(math.Log(r.code.States[k].Share/float64(p)))
-			mean += float64(p) * energy
+			alone += float64(p) * r.alone[k]
+			given += float64(p) * (r.ofState(k, d.Probabilities) + clash(math.Log(r.code.States[k].Share/float64(p))))
 		}
 	}
-	return mean
+	return alone, given
 }

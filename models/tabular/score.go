@@ -25,7 +25,7 @@ type Strangeness struct {
 }
 
 // notable is the least excess for which a column is blamed.
-const notable = 1
+const notable = 1.5
 
 func (s *Strangeness) blame(column int, excess float64) {
 	at := sort.Search(len(s.excess), func(i int) bool { return s.excess[i] < excess })
@@ -36,19 +36,33 @@ func (s *Strangeness) blame(column int, excess float64) {
 	s.excess = slices.Insert(s.excess, at, excess)[:len(s.Blame)]
 }
 
-// Score finds each row's strangeness. Each cell adds its rarity within its column, and its rarity given the rest of the
-// row. A blank adds what it is expected to, given the rest.
+// Score finds each row's strangeness. Each cell adds its rarity within its column, and its rarity given the rest of the row.
+//
+// Blanks are neutral. A blank adds the rarity that it is expected to have. It also leaves the other cells harder to
+// predict, so in its row each of those is measured from what is expected of it, and not from 0.
 func (m *Model) Score(ctx context.Context, cells Cells) ([]Strangeness, error) {
-	scores := make([]Strangeness, cells.Rows())
+	if err := cells.check(m.Width()); err != nil {
+		return nil, err
+	}
+	scores, blanks := make([]Strangeness, cells.Rows()), cells.blanksByRow()
 	err := m.eachGivenRest(ctx, cells, func(r, c int, d *Distribution) {
 		value, rarities := cells[c][r], d.code.rarities()
+		usualGiven := rarities.usual
+		if m.UsualGiven != nil {
+			usualGiven = m.UsualGiven[c]
+		}
 		if math.IsNaN(value) {
-			scores[r].FreeEnergy += rarities.expected(d)
+			alone, _ := rarities.expected(d)
+			scores[r].FreeEnergy += alone + usualGiven
 			return
 		}
-		energy := rarities.energy(value, d)
-		scores[r].FreeEnergy += energy
-		scores[r].blame(c, energy-rarities.usual)
+		alone, given := rarities.energy(value, d)
+		if blanks[r] > 0 {
+			_, expected := rarities.expected(d)
+			given += usualGiven - expected
+		}
+		scores[r].FreeEnergy += alone + given
+		scores[r].blame(c, alone-rarities.usual+given-usualGiven)
 	})
 	if err != nil {
 		return nil, err
@@ -59,9 +73,46 @@ func (m *Model) Score(ctx context.Context, cells Cells) ([]Strangeness, error) {
 	return scores, nil
 }
 
+func (cells Cells) blanksByRow() []int {
+	blanks := make([]int, cells.Rows())
+	for _, column := range cells {
+		for r, value := range column {
+			if math.IsNaN(value) {
+				blanks[r]++
+			}
+		}
+	}
+	return blanks
+}
+
+// findUsualGiven measures it on the quarter of the rows that have the fewest blanks, and any that tie with those.
+func (m *Model) findUsualGiven(ctx context.Context, cells Cells) error {
+	blanks := cells.blanksByRow()
+	most := slices.Sorted(slices.Values(blanks))[len(blanks)/4]
+	cells = cells.Pick(slices.DeleteFunc(counting(len(blanks)), func(r int) bool { return blanks[r] > most }))
+	m.UsualGiven = make([]float64, m.Width())
+	counts := make([]float64, m.Width())
+	return m.eachGivenRest(ctx, cells, func(r, c int, d *Distribution) {
+		var given float64
+		if d.code.believes(cells[c][r]) {
+			_, given = d.code.rarities().energy(cells[c][r], d)
+		} else {
+			_, given = d.code.rarities().expected(d)
+		}
+		counts[c]++
+		m.UsualGiven[c] += (given - m.UsualGiven[c]) / counts[c]
+	})
+}
+
 // Calibrate finishes a trained model. It keeps the quantiles of some training rows' scores, so that later scores get a
 // percentile, and makes samples have the training rows' shares of each state.
 func (m *Model) Calibrate(ctx context.Context, cells Cells) error {
+	if err := cells.check(m.Width()); err != nil {
+		return err
+	}
+	if err := m.findUsualGiven(ctx, cells); err != nil {
+		return err
+	}
 	// A sample costs the square of the columns, and a few would add more error than they remove.
 	const budget, fewestSamples, mostSamples = 2_000_000, 400, 4000
 	m.Drift = nil
