@@ -45,7 +45,7 @@ func (m *Model) Assess(ctx context.Context, cells Cells) ([]Skill, error) {
 	skills, commonest := make([]Skill, m.Width()), make([]int, m.Width())
 	odds, isSecond := make([][]float64, m.Width()), make([][]bool, m.Width())
 	for c, code := range m.codings {
-		skills[c] = Skill{Measured: code.Ordered && len(code.States) > 2, Deviation: code.deviation}
+		skills[c] = Skill{Measured: code.isMeasured(), Deviation: code.deviation}
 		commonest[c] = dense.ArgMax(code.shares)
 	}
 	err := m.eachGivenRest(ctx, cells, func(r, c int, d *Distribution) {

@@ -27,6 +27,8 @@ type Column struct {
 	Step float64 `json:"step,omitempty"`
 }
 
+func (c *Column) isMeasured() bool { return c.Ordered && len(c.States) > 2 }
+
 // Range returns the least and the greatest training value, wild cells aside.
 func (c *Column) Range() (low, high float64) { return c.States[0].Low, c.States[len(c.States)-1].High }
 

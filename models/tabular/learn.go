@@ -18,10 +18,16 @@ type Emphasis struct {
 }
 
 func (e Emphasis) of(m *Model, column int) float32 {
+	weight := e.Others
 	if column == m.Label() {
-		return float32(e.Label)
+		weight = e.Label
 	}
-	return float32(e.Others)
+	// A number's many states bring more noise to the gradient, which would crowd the categories out of the hidden units.
+	const categoryWeight = 2
+	if !m.Column(column).isMeasured() {
+		weight *= categoryWeight
+	}
+	return float32(weight)
 }
 
 // labelChance is how often the label is the chosen column, beyond its fair share.
