@@ -15,8 +15,9 @@ import (
 	"github.com/deepbelief/deepbelief/units"
 )
 
-// FormatVersion is the version of the model files that Save writes.
-const FormatVersion = 1
+// FormatVersion is the version of the model files that Save writes. Load reads it, and every earlier one.
+// Version 2 added kinds, units and fields, and changed the meaning of none.
+const FormatVersion = 2
 
 const formatName = "deepbelief"
 
@@ -115,8 +116,10 @@ func decode(f *tensorfile.File, decoders []units.Decoder) (Model, error) {
 	if format := f.Fields["format"]; format != formatName {
 		return nil, errors.Errorf("this is not a deepbelief model: its format is %q", format)
 	}
-	if version := f.Fields["format_version"]; version != strconv.Itoa(FormatVersion) {
-		return nil, errors.Errorf("the model has format version %q, and this release reads version %d; upgrade deepbelief", version, FormatVersion)
+	version, err := strconv.Atoi(f.Fields["format_version"])
+	if err != nil || version < 1 || version > FormatVersion {
+		return nil, errors.Errorf("the model has format version %q, and this release reads up to version %d; upgrade deepbelief",
+			f.Fields["format_version"], FormatVersion)
 	}
 	kind, err := lookUp(f.Fields["kind"])
 	if err != nil {
@@ -124,7 +127,7 @@ func decode(f *tensorfile.File, decoders []units.Decoder) (Model, error) {
 	}
 	// The details stay text until the kind reads them, so that no number is rounded on the way.
 	layout := storedArchitecture{Architecture: Architecture{Details: new(json.RawMessage)}}
-	var info Info
+	info := Info{FormatVersion: version}
 	err = cmp.Or(f.JSON("architecture", &layout), f.JSON("schema", &info.Schema), f.JSON("training", &info.Training))
 	if err != nil {
 		return nil, err

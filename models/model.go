@@ -54,6 +54,8 @@ type Info struct {
 	Schema *dataset.Schema
 	// Training lists the stages that made the model.
 	Training []Stage
+	// FormatVersion is that of the file that the model was loaded from, or 0.
+	FormatVersion int
 }
 
 // About implements Model.

@@ -4,7 +4,6 @@ Both work in one temporary folder, so files last from cell to cell. Pictures and
 a cell writes there are shown.
 """
 
-import re
 import shlex
 import shutil
 import subprocess
@@ -12,73 +11,85 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from gosource import Scope
+from IPython.core.error import UsageError
 from IPython.display import Image, display
 
 ROOT = Path(__file__).resolve().parent.parent
 MODULE = "github.com/deepbelief/deepbelief"
-OURS = ["dataset", "graph", "layers", "models", "models/likelihood", "ops", "pictures", "trainers", "units"]
+OURS = ["dataset", "graph", "layers", "models", "models/likelihood", "ops", "pictures", "recipes", "trainers", "units", "workflow"]
 STANDARD = ["context", "errors", "fmt", "math", "math/rand/v2", "os", "slices", "strings"]
 OTHERS = [*STANDARD, "gorgonia.org/gorgonia", "gorgonia.org/tensor"]
 IMPORTS = {path.removesuffix("/v2").split("/")[-1]: path for path in OTHERS + [f"{MODULE}/{name}" for name in OURS]}
 
-HELPERS = """
-var ctx = context.Background()
-
-func check(err error) {
-    if err != nil {
-        panic(err)
-    }
+HELPERS = {
+    "ctx": "var ctx = context.Background()",
+    "check": "func check(err error) { if err != nil { panic(err) } }",
+    "must": "func must[T any](result T, err error) T { check(err); return result }",
+    "array": """func array(values []float32, shape ...int) *tensor.Dense {
+        return tensor.New(tensor.WithShape(shape...), tensor.WithBacking(values))
+    }""",
 }
-
-func must[T any](result T, err error) T { check(err); return result }
-
-func array(values []float32, shape ...int) *tensor.Dense {
-    return tensor.New(tensor.WithShape(shape...), tensor.WithBacking(values))
-}
-"""
-
-folder = tempfile.TemporaryDirectory()
-WORK = Path(folder.name)
-
-
-def program(cell: str) -> str:
-    """Wrap the cell in main, unless it has one, and import the packages that it names."""
-    source = (cell if "func main()" in cell else f"func main() {{\n{cell}\n}}") + HELPERS
-    code = re.sub(r'//.*|"(?:[^"\\]|\\.)*"', "", source)
-    imports = "".join(f'import "{path}"\n' for name, path in IMPORTS.items() if re.search(rf"(?<![.\w]){name}\.[A-Z]", code))
-    return f"package main\n{imports}{source}"
 
 
 def run(command: list[str], cwd: Path) -> None:
-    done = subprocess.run(command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False)
-    print(done.stdout, end="")
-    if done.returncode != 0:
-        raise RuntimeError(f"exit status {done.returncode}")
+    """Print the command's output as it comes."""
+    with subprocess.Popen(command, cwd=cwd, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+        try:
+            for line in process.stdout or []:
+                print(line, end="", flush=True)
+        except KeyboardInterrupt:
+            process.kill()
+            raise
+    if process.returncode != 0:
+        raise UsageError(f"exit status {process.returncode}")  # which IPython shows without Python's traceback
 
 
-def run_and_show(command: list[str]) -> None:
-    run(command, WORK)
-    for drawing in WORK.glob("*.dot"):
-        run(["dot", "-Tpng", "-Gdpi=60", "-O", drawing.name], WORK)
-        drawing.unlink()
-    for picture in sorted([*WORK.glob("*.png"), *WORK.glob("*.gif")]):
-        display(Image(data=picture.read_bytes()))
-        picture.unlink()
+class Notebook:
+    """The folders and the Go scope that one notebook's cells share."""
 
+    def __init__(self, shell: Any) -> None:
+        self.shell, self.scope = shell, Scope(IMPORTS, HELPERS)
+        self.folder = tempfile.TemporaryDirectory()
+        self.work, self.module = Path(self.folder.name) / "work", Path(self.folder.name) / "module"
+        shutil.copytree(ROOT / "internal/mnist/subset", self.work / "digits")
+        # The cells have a module of their own, so that fetching a package leaves the checkout as it is.
+        self.module.mkdir()
+        for command in (["go", "mod", "init", "cells"], ["go", "work", "init", ".", str(ROOT)]):
+            subprocess.run(command, cwd=self.module, check=True, capture_output=True)
 
-def go(_line: str, cell: str) -> None:
-    (WORK / "cell.go").write_text(program(cell))
-    run(["go", "build", "-o", str(WORK / "cell"), str(WORK / "cell.go")], ROOT)
-    run_and_show([str(WORK / "cell")])
+    def package_name(self, path: str) -> str:
+        """Name a package, and fetch it if the workspace lacks it."""
+        ask = ["go", "list", "-f", "{{.Name}}", path]
+        if subprocess.run(ask, cwd=self.module, capture_output=True, check=False).returncode != 0:
+            run(["go", "get", path], self.module)
+        return subprocess.run(ask, cwd=self.module, capture_output=True, text=True, check=True).stdout.strip()
 
+    def run_and_show(self, command: list[str]) -> None:
+        run(command, self.work)
+        for drawing in self.work.glob("*.dot"):
+            run(["dot", "-Tpng", "-Gdpi=60", "-O", drawing.name], self.work)
+            drawing.unlink()
+        for picture in sorted([*self.work.glob("*.png"), *self.work.glob("*.gif")]):
+            display(Image(data=picture.read_bytes()))
+            picture.unlink()
 
-def dbnrun(line: str) -> None:
-    if not (WORK / "dbnrun").exists():
-        run(["go", "build", "-o", str(WORK / "dbnrun"), "./cmd/dbnrun"], ROOT)
-    run_and_show([str(WORK / "dbnrun"), *shlex.split(line)])
+    def go(self, _line: str, cell: str) -> None:
+        # The cell's first line was %%go.
+        scope, program = self.scope.extended("\n" + cell, f"cell[{self.shell.execution_count}]", self.package_name)
+        (self.module / "cell.go").write_text(program, encoding="utf-8")
+        run(["go", "build", "-o", "cell", "cell.go"], self.module)
+        self.scope = scope
+        self.run_and_show([str(self.module / "cell")])
+
+    def dbnrun(self, line: str) -> None:
+        command = self.module / "dbnrun"
+        if not command.exists():
+            run(["go", "build", "-o", str(command), "./cmd/dbnrun"], ROOT)
+        self.run_and_show([str(command), *shlex.split(line)])
 
 
 def load_ipython_extension(shell: Any) -> None:
-    shutil.copytree(ROOT / "internal/mnist/subset", WORK / "digits", dirs_exist_ok=True)
-    shell.register_magic_function(go, "cell")
-    shell.register_magic_function(dbnrun, "line")
+    notebook = Notebook(shell)
+    shell.register_magic_function(notebook.go, "cell")
+    shell.register_magic_function(notebook.dbnrun, "line")

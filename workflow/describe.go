@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -19,7 +20,7 @@ type Describer interface {
 // Describe says what the model is, what data it reads, and how it was trained.
 func (m *Model) Describe() (s Summary) {
 	s.AddFact("kind", m.Core.Kind())
-	s.AddFact("format_version", models.FormatVersion)
+	s.AddFact("format_version", cmp.Or(m.Core.About().FormatVersion, models.FormatVersion))
 	s.AddFact("layers", models.Layers(m.Core))
 	describer, ok := As[Describer](m)
 	if ok {
