@@ -39,7 +39,7 @@ func (s start) prepare(ctx context.Context, t *trainers.Trainer, hashes models.R
 			return 0, false, err
 		}
 	}
-	repeatable, unknown := s.repeat != nil, false
+	repeatable, unknown, other := s.repeat != nil, false, false
 	for _, stage := range s.stages {
 		if stage.Data == nil {
 			repeatable, unknown = false, true
@@ -48,6 +48,7 @@ func (s start) prepare(ctx context.Context, t *trainers.Trainer, hashes models.R
 		overlap := stage.Data.Compare(hashes)
 		sameSplit := overlap == models.SameOrder && stage.Seed == t.Seed && stage.Validation >= t.Validation
 		seen = seen || overlap != models.NoneFound && !sameSplit
+		other = other || overlap == models.NoneFound
 		repeatable = repeatable && overlap >= models.SameRows
 	}
 	const advice = "To avoid this, give every stage the same rows, --validation and --seed"
@@ -63,6 +64,8 @@ func (s start) prepare(ctx context.Context, t *trainers.Trainer, hashes models.R
 			"and their figures flatter it. %s", advice)
 	case unknown:
 		Warn(ctx, "the model to start from does not record its rows. If these were among them, the validation figures flatter it")
+	case other:
+		Inform(ctx, "the model to start from seems to have learned from other rows; a few in common would go unnoticed")
 	}
 	return len(s.stages), seen, nil
 }

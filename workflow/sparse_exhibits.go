@@ -31,19 +31,23 @@ func (t topicModel) Exhibits(ctx context.Context, data Data) ([]Exhibit, error) 
 	if err != nil {
 		return nil, err
 	}
-	use, words := dense.ColumnMeans(codes), t.model.TopWords(models.ListedWords)
+	words := t.model.TopWords(models.ListedWords)
+	use := make([]float64, len(words))
+	for code := range slices.Chunk(codes.Float32s(), len(words)) {
+		use[dense.ArgMax(code)] += 100 / float64(len(documents.Counts))
+	}
 	order := countTo(len(words))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(use[b], use[a]) })
-	listing := Listing{Header: []string{"unit", "mean", "NPMI", "words"}}
+	listing := Listing{Header: []string{"unit", "share", "NPMI", "words"}}
 	for _, unit := range order[:min(len(order), most)] {
 		listing.Rows = append(listing.Rows, []string{
-			fmt.Sprint("h", unit+1), fmt.Sprintf("%.3f", use[unit]), fmt.Sprintf("%.2f", coherences[unit]), strings.Join(words[unit], " "),
+			fmt.Sprint("h", unit+1), fmt.Sprintf("%.1f%%", use[unit]), fmt.Sprintf("%.2f", coherences[unit]), strings.Join(words[unit], " "),
 		})
 	}
 	return []Exhibit{{
 		Title: "Topics", Listings: []Listing{listing},
-		Note: "Each hidden unit's mean over these documents, and its words. NPMI is 0 for words that meet " +
-			"by chance, and 1 for words that always come together.",
+		Note: "Each hidden unit's words, and the share of these documents in which it is the strongest. " +
+			"NPMI is 0 for words that meet by chance, and 1 for words that always come together.",
 	}}, nil
 }
 
