@@ -34,16 +34,39 @@ def table_input(schema: Any, path: Path) -> list[list[float]]:
         return [[value(column, row[column["name"]]) for column in schema["columns"]] for row in csv.DictReader(file)]
 
 
-def check_export(model: Path, kind: str, data: Path, exported: Path) -> None:
+def export(model: Path, exported: Path) -> Any:
     dbnrun("export", model, "--out", exported)
     onnx.checker.check_model(str(exported), full_check=True)
-    session = onnxruntime.InferenceSession(str(exported))
+    return onnxruntime.InferenceSession(str(exported))
+
+
+def check_export(model: Path, kind: str, data: Path, exported: Path) -> None:
+    session = export(model, exported)
     schema = json.loads(session.get_modelmeta().custom_metadata_map["schema"])
     if kind == "topics":
         rows = [[line.split().count(word) for word in schema] for line in data.read_text().splitlines()]
         given = np.array(rows, np.float32)
     else:
         given = np.array(table_input(schema, data), np.float32)
+    compare(session, given, model, data)
+
+
+def check_convolutional(folder: Path) -> None:
+    """A stack and a classifier for each layout of images, with blocks that overhang them."""
+    random = np.random.default_rng(1)
+    data, labels, model = folder / "images.npy", folder / "labels.npy", folder / "conv.safetensors"
+    np.save(labels, np.arange(12) % 3)
+    for shape, units in [((9, 8), "binary"), ((8, 9, 3), "gaussian"), ((3, 9, 8), "binary")]:
+        images = random.integers(0, 256, (12, *shape), np.uint8)
+        np.save(data, images)
+        layers = ["--filters", "5,4", "--size", "3,2", "--units", units, "--epochs", 5, "--rate", 0.1]
+        for labelled in [[], ["--labels", labels, "--finetune-epochs", 5]]:
+            dbnrun("train", "conv", "--data", data, *layers, *labelled, "--out", model, "--quiet")
+            session = export(model, folder / "conv.onnx")
+            compare(session, images.reshape(len(images), -1).astype(np.float32), model, data)
+
+
+def compare(session: Any, given: Any, model: Path, data: Path) -> None:
     for output, theirs in zip(session.get_outputs(), session.run(None, {"input": given}), strict=True):
         ours = np.array(dbnrun(COMMANDS[output.name], model, "--data", data)[output.name]).reshape(theirs.shape)
         difference = np.abs(ours - theirs).max()
@@ -84,6 +107,8 @@ def main() -> None:
             with tempfile.TemporaryDirectory() as folder:
                 data = FIXTURES / ("posts.txt" if kind == "topics" else "fruit.csv")
                 check_export(model, kind, data, Path(folder) / "model.onnx")
+    with tempfile.TemporaryDirectory() as folder:
+        check_convolutional(Path(folder))
     if kinds != {"rbm", "dbn", "bm", "classifier", "regressor", "autoencoder", "ratings", "topics"}:
         sys.exit(f"the fixtures have only these kinds: {sorted(kinds)}")
 

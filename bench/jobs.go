@@ -31,6 +31,7 @@ var jobs = []job{
 	binaryRBM(500, 100, 10),
 	{"Gaussian RBM, 784 dense columns, 500 hidden", []any{"gaussian_rbm"}, gaussianRBM},
 	{"categorical RBM, 100 columns of 21 states, 100 hidden, CD-5", []any{"categorical_rbm"}, categoricalRBM},
+	{"convolutional RBM, 40 filters of 12×12, pooled by 2, batch 32", []any{"convolutional_rbm"}, convolutionalRBM},
 	{"fine-tuning 784-500-500-2000-10", []any{"fine_tuning"}, fineTuning},
 	{"sampling 784×500, 100 chains", []any{"sampling"}, sampling},
 	{"AIS 784×500, 128 runs", []any{"ais"}, ais},

@@ -94,6 +94,54 @@ def categorical_rbm(images: torch.Tensor) -> Ways:
 
 
 @job
+def convolutional_rbm(images: torch.Tensor) -> Ways:
+    filters, size, side = 40, 12, 18  # the image is padded by a pixel, so that blocks of 2 divide its positions
+    functional = torch.nn.functional
+
+    def members(maps: torch.Tensor) -> torch.Tensor:
+        """View channels-last maps with a block's members on axes 2 and 4."""
+        return maps.permute(0, 2, 3, 1).view(len(maps), side // 2, 2, side // 2, 2, filters)
+
+    def up(padded: torch.Tensor, w: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
+        # A clamp is cheaper than subtracting each block's largest input.
+        maps = functional.conv2d(padded, w, b).contiguous(memory_format=torch.channels_last).clamp_(max=60).exp_()
+        blocks = members(maps)
+        lines = blocks[:, :, :1] + blocks[:, :, 1:]
+        blocks.div_((lines[..., :1, :] + lines[..., 1:, :]).add_(1))
+        return maps
+
+    def one_in_each_block(means: torch.Tensor) -> torch.Tensor:
+        states = torch.empty_like(means)
+        rest = torch.rand_like(members(means)[:, :, 0, :, 0])
+        for y, x in [(0, 0), (0, 1), (1, 0), (1, 1)]:
+            mean = members(means)[:, :, y, :, x]
+            members(states)[:, :, y, :, x] = (rest >= 0) & (rest < mean)
+            rest -= mean
+        return states
+
+    @torch.no_grad()
+    def epoch(rows: torch.Tensor) -> None:
+        parameters = [0.01 * torch.randn(filters, 1, size, size), torch.full((1,), -2.0), torch.full((filters,), -3.6)]
+        adam = torch.optim.AdamW(parameters, lr=0.01, fused=True)
+        for chosen in torch.randperm(len(rows)).split(32):
+            w, a, b = (parameter.to(rows.dtype) for parameter in parameters)
+            data = functional.pad(rows.index_select(0, chosen).view(-1, 1, 28, 28), (0, 1, 0, 1))
+            positive = up(data, w, b)
+            fantasy = functional.conv_transpose2d(one_in_each_block(positive), w, a).sigmoid_()
+            fantasy[:, :, 28] = fantasy[:, :, :, 28] = 0
+            negative = up(fantasy, w, b)
+            positive += 0.025 - positive.mean(0)
+            correlate: Callable[..., torch.Tensor] = torch.nn.grad.conv2d_weight
+            correlations = correlate(fantasy, w.shape, negative) - correlate(data, w.shape, positive)
+            descent = [correlations, (fantasy - data).sum((0, 2, 3)), (negative - positive).sum((0, 2, 3))]
+            for parameter, part in zip(parameters, descent, strict=True):
+                parameter.grad = part.float().contiguous() / len(chosen)
+            adam.step()
+
+    return in_torch(epoch, images[: len(images) // 20])
+
+
+@job
 def fine_tuning(images: torch.Tensor) -> Ways:
     layers: list[torch.nn.Module] = []
     for inputs, outputs in [(784, 500), (500, 500), (500, 2000)]:

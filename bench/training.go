@@ -11,6 +11,8 @@ import (
 
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/models"
+	"github.com/deepbelief/deepbelief/models/conv"
+	"github.com/deepbelief/deepbelief/ops"
 	"github.com/deepbelief/deepbelief/trainers"
 	"github.com/deepbelief/deepbelief/units"
 )
@@ -81,4 +83,18 @@ func fineTuning(in inputs) (time.Duration, error) {
 	settings := trainers.DefaultBackprop(models.Classifier, len(data.Labels))
 	settings.Epochs = 1
 	return in.firstEpoch(func(t *trainers.Trainer) error { return t.Backprop(context.Background(), net, data, settings) })
+}
+
+// convolutionalRBM is the first layer of Lee and others (2009).
+func convolutionalRBM(in inputs) (time.Duration, error) {
+	rows, image := dense.Rows(in.images, 0, max(1, in.rows()/20)), ops.Image{Height: 28, Width: 28, Channels: 1}
+	stack, err := conv.NewDBN(units.Binary(784), image, []conv.Shape{{Filters: 40, Size: 12, Pool: 2}}, 1)
+	if err != nil {
+		return 0, err
+	}
+	settings := trainers.DefaultConv(stack, 0, rows.Shape()[0])
+	settings.Epochs = 1
+	return in.firstEpoch(func(t *trainers.Trainer) error {
+		return t.Conv(context.Background(), stack, trainers.Data{Rows: rows}, []trainers.CD{settings})
+	})
 }

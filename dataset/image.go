@@ -1,8 +1,10 @@
 package dataset
 
 import (
+	"fmt"
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/pkg/errors"
 )
@@ -89,17 +91,68 @@ func (t *Table) imageAxes() []int {
 	return slices.DeleteFunc(slices.Clone(t.array.Shape[1:]), func(n int) bool { return n == 1 })
 }
 
-// imageShape takes an array's own shape, or a square for flat rows of intensities.
-func imageShape(t *Table, columns int, intensities bool) (height, width int) {
-	axes := t.imageAxes()
-	if len(axes) == 2 && columns == t.columns {
-		return axes[0], axes[1]
-	}
+// mostColours is the most channels by which an axis is known for theirs: red, green, blue and opacity.
+const mostColours = 4
+
+// inferImage takes an array's own shape, or a square for flat rows of intensities.
+func (s *Schema) inferImage(t *Table, intensities bool) {
+	axes, columns := t.imageAxes(), len(s.Columns)
 	side := int(math.Sqrt(float64(columns)))
-	if len(axes) < 2 && intensities && columns >= fewestPixels && side*side == columns {
-		return side, side
+	switch {
+	case len(axes) < 2 && intensities && columns >= fewestPixels:
+		axes = []int{side, side}
+	case len(axes) == 3 && min(axes[0], axes[2]) > mostColours:
+		return
 	}
-	return 0, 0
+	_ = s.SetImage(axes...) // rows of another shape are no images
+}
+
+// SetImage says that the columns are pixels. The axes are height and width, and then any channels; or, if
+// that would give more than 4 channels and a height of 4 or less, the channels first.
+func (s *Schema) SetImage(axes ...int) error {
+	if len(axes) < 2 || len(axes) > 3 || !s.fillsImage(axes) {
+		return errors.Errorf("%d columns of numbers cannot be images of shape %s; give height and width, and then any channels",
+			len(s.Columns), spellAxes(axes))
+	}
+	s.ForgetImage()
+	s.ImageHeight, s.ImageWidth = axes[0], axes[1]
+	if len(axes) == 3 {
+		s.ImageChannels = axes[2]
+	}
+	if len(axes) == 3 && axes[0] <= mostColours && axes[2] > mostColours {
+		s.ImageChannels, s.ImageHeight, s.ImageWidth, s.ChannelsFirst = axes[0], axes[1], axes[2], true
+	}
+	if s.ImageChannels == 1 {
+		s.ImageChannels, s.ChannelsFirst = 0, false
+	}
+	return nil
+}
+
+// ForgetImage says that the columns are not pixels.
+func (s *Schema) ForgetImage() {
+	s.ImageHeight, s.ImageWidth, s.ImageChannels, s.ChannelsFirst = 0, 0, 0, false
+}
+
+func (s *Schema) imageAxes() []int {
+	switch {
+	case s.ImageChannels == 0:
+		return []int{s.ImageHeight, s.ImageWidth}
+	case s.ChannelsFirst:
+		return []int{s.ImageChannels, s.ImageHeight, s.ImageWidth}
+	}
+	return []int{s.ImageHeight, s.ImageWidth, s.ImageChannels}
+}
+
+func (s *Schema) fillsImage(axes []int) bool {
+	cells := 1.0
+	for _, length := range axes {
+		cells *= float64(max(length, 0))
+	}
+	return cells == float64(len(s.Columns)) && s.Width() == len(s.Columns)
+}
+
+func spellAxes(axes []int) string {
+	return strings.ReplaceAll(strings.Trim(fmt.Sprint(axes), "[]"), " ", "x")
 }
 
 func (s *Schema) allBinary(scale float64) bool {
@@ -112,8 +165,8 @@ func (s *Schema) allBinary(scale float64) bool {
 // 0 to 255, or the reverse. It refuses a table in which some row would be read another way alone.
 func (s *Schema) scalingFor(n *numbers) ([]Column, error) {
 	t, columns := n.table, n.places
-	if axes := t.imageAxes(); len(axes) == 2 && s.ImageHeight > 0 && axes[0] != s.ImageHeight {
-		return nil, errors.Errorf("%s: has %dx%d images, want %dx%d", t.source, axes[0], axes[1], s.ImageHeight, s.ImageWidth)
+	if axes := t.imageAxes(); len(axes) == len(s.imageAxes()) && s.ImageHeight > 0 && !slices.Equal(axes, s.imageAxes()) {
+		return nil, errors.Errorf("%s: has %s images, want %s", t.source, spellAxes(axes), spellAxes(s.imageAxes()))
 	}
 	wantsPixels := s.allBinary(maxPixel)
 	if !wantsPixels && (s.ImageHeight == 0 || !s.allBinary(1)) {

@@ -111,7 +111,7 @@ func (s *Schema) scaleNumbers(t *Table, sources []int, o Options) error {
 		return n.encode(s.Columns, func(int) []float32 { return discard }) // which names the first such cell
 	}
 	if len(columns) == len(s.Columns) {
-		s.ImageHeight, s.ImageWidth = imageShape(t, len(columns), pixels || s.allBinary(1))
+		s.inferImage(t, pixels || s.allBinary(1))
 	}
 	return nil
 }

@@ -96,6 +96,9 @@ type Schema struct {
 	Sigma       float64 `json:"sigma,omitempty"`
 	ImageHeight int     `json:"image_height,omitempty"`
 	ImageWidth  int     `json:"image_width,omitempty"`
+	// ImageChannels is 0 for grey images. ChannelsFirst says that a row holds one whole channel after another.
+	ImageChannels int  `json:"image_channels,omitempty"`
+	ChannelsFirst bool `json:"channels_first,omitempty"`
 	// Dialect is that of the training file. It settles doubts about later files.
 	Dialect Dialect `json:"dialect,omitzero"`
 }
@@ -185,9 +188,9 @@ func (s *Schema) Validate() error {
 	if err := s.Dialect.Validate(); err != nil {
 		return errors.Wrap(err, "schema's dialect")
 	}
-	h, w, n := s.ImageHeight, s.ImageWidth, len(s.Columns)
-	if (h != 0 || w != 0) && (h < 1 || w < 1 || h > n || w > n || h*w != n || s.Width() != n) {
-		return errors.Errorf("schema has %dx%d images but %d columns", h, w, n)
+	n := len(s.Columns)
+	if (s.ImageHeight != 0 || s.ImageWidth != 0) && !s.fillsImage(s.imageAxes()) {
+		return errors.Errorf("schema has %s images but %d columns", spellAxes(s.imageAxes()), n)
 	}
 	if s.Label == nil {
 		return nil

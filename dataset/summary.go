@@ -28,7 +28,7 @@ func (s *Schema) Summary() string {
 	}
 	summary := "columns: " + strings.Join(parts, ", ")
 	if s.ImageHeight > 0 {
-		summary += fmt.Sprintf(", as %dx%d images", s.ImageHeight, s.ImageWidth)
+		summary += fmt.Sprintf(", as %s images", spellAxes(s.imageAxes()))
 	}
 	const mostListed = 40
 	if len(s.Columns) <= mostListed && s.Columns[0].Name != "" && !s.allBinary(1) {

@@ -113,7 +113,7 @@ func (s *Schema) Relabel(t *Table, o Options) (_ *Schema, taken int, err error) 
 	}
 	if taken >= 0 {
 		fresh.Columns = slices.Delete(slices.Clone(s.Columns), taken, taken+1)
-		fresh.ImageHeight, fresh.ImageWidth = 0, 0
+		fresh.ForgetImage()
 	}
 	return &fresh, taken, errors.Wrap(fresh.Validate(), t.source)
 }

@@ -19,12 +19,17 @@ func predict(probabilities *tensor.Dense, err error) (*Prediction, error) {
 	if err != nil {
 		return nil, err
 	}
+	return NewPrediction(probabilities), nil
+}
+
+// NewPrediction gives each row its likeliest class.
+func NewPrediction(probabilities *tensor.Dense) *Prediction {
 	m := dense.View(probabilities)
 	labels := make([]int, m.Rows)
 	for r := range labels {
 		labels[r] = dense.ArgMax(dense.Row(m, r))
 	}
-	return &Prediction{Labels: labels, Probabilities: probabilities}, nil
+	return &Prediction{Labels: labels, Probabilities: probabilities}
 }
 
 // ErrorRate is the fraction of rows whose predicted label is not the true one. Rows whose truth is −1 do not count.

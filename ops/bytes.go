@@ -91,10 +91,10 @@ func (o *op) byteInputs() (inputs []int) {
 	switch {
 	case o.product != nil:
 		x, weights := o.inputs[0], o.inputs[1]
-		if o.product.engine.reduces(weights.Shape().TotalSize()) && mayFitBytes(x) {
+		if o.product.engine.prefersBytes(weights.Shape().TotalSize(), x.Shape()[0]) && mayFitBytes(x) {
 			inputs = append(inputs, 0)
 		}
-	case o.factors != nil && o.factors.engine.reduces(o.shape.TotalSize()):
+	case o.factors != nil && o.factors.engine.prefersBytes(o.shape.TotalSize(), o.inputs[0].Shape()[0]):
 		for i, p := range o.factors.products {
 			if p.x.Dims() == 1 {
 				continue
@@ -130,7 +130,7 @@ func mayFitBytes(node *gorgonia.Node) bool {
 func areProbabilities(side units.Side) bool {
 	for _, group := range side {
 		switch group.(type) {
-		case units.Bernoulli, units.Categorical:
+		case units.Bernoulli, units.Categorical, units.Pooled:
 		default:
 			return false
 		}

@@ -53,6 +53,13 @@ func (p Precision) resolved() (Precision, error) {
 // reduces reports whether products with that many weights are worth fewer bits, under Int8.
 func (e *Engine) reduces(weights int) bool { return e.precision == Int8 && weights > fewWeights }
 
+// prefersBytes is reduces for products of that many cases. The patches of a batch of images are so many that even a
+// filter bank's few weights gain.
+func (e *Engine) prefersBytes(weights, cases int) bool {
+	const manyCases, leastWeights = 4096, 2048
+	return e.reduces(weights) || e.precision == Int8 && cases >= manyCases && weights >= leastWeights
+}
+
 // floatMachine returns the machine for a product of the floats x, which has or gives rows × cols weights.
 func (e *Engine) floatMachine(x kernel.Matrix, rows, cols int) *kernel.Machine {
 	if e.precision == BFloat16 || e.reduces(rows*cols) && min(rows, cols) > fewUnits && e.machine.SuitsBFloat16(x) {

@@ -22,7 +22,7 @@ func Captioned(rows *tensor.Dense, g Grid, captions []string) (image.Image, erro
 	for tile, caption := range captions {
 		area := c.area(tile)
 		pen := font.Drawer{
-			Dst: c.sheet.SubImage(area).(*image.Gray), Src: image.White, Face: basicfont.Face7x13,
+			Dst: c.sheet.SubImage(area).(surface), Src: image.White, Face: basicfont.Face7x13,
 			Dot: fixed.P(area.Min.X+1, area.Min.Y+basicfont.Face7x13.Ascent),
 		}
 		pen.DrawString(caption)

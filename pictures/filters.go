@@ -26,7 +26,7 @@ func Filters(weights *tensor.Dense, g Grid) (image.Image, error) {
 	if weights.Dims() == 1 { // one unit's column, sliced from the matrix
 		m.rows, m.columns = m.columns, 1
 	}
-	pixels := g.Height * g.Width
+	pixels := g.cells()
 	if m.rows < pixels {
 		return nil, errors.Errorf("weights have %d visible units, but an image of %dx%d needs %d", m.rows, g.Height, g.Width, pixels)
 	}
@@ -43,9 +43,7 @@ func Filters(weights *tensor.Dense, g Grid) (image.Image, error) {
 			}
 			largest = max(largest, math.Abs(weight))
 		}
-		for pixel := range pixels {
-			c.paint(unit, pixel, (1+m.at(pixel, unit)/largest)/2)
-		}
+		c.paint(unit, func(cell int) float64 { return (1 + m.at(cell, unit)/largest) / 2 })
 	}
 	return c.sheet, nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/pkg/errors"
 )
 
-// MaxPixels is the largest area of a sheet. A pixel takes one byte of memory.
+// MaxPixels is the largest area of a sheet. A pixel takes one byte of memory, or four in colour.
 const MaxPixels = 1 << 26
 
 const (
@@ -23,6 +23,21 @@ const (
 type Grid struct {
 	Height, Width int // of one image, in pixels
 	Columns       int // tiles in each row of the sheet; 0 makes the sheet nearly square
+	// Channels, from 3 up, makes the first three red, green and blue. Otherwise the first is drawn in grey.
+	// A pixel's channels are together, unless ChannelsFirst has a row hold one whole channel after another.
+	Channels      int
+	ChannelsFirst bool
+}
+
+// cells is the number of values in one image.
+func (g Grid) cells() int { return g.Height * g.Width * max(g.Channels, 1) }
+
+// cell is the place in a row of one channel of a pixel.
+func (g Grid) cell(pixel, channel int) int {
+	if g.ChannelsFirst {
+		return channel*g.Height*g.Width + pixel
+	}
+	return pixel*max(g.Channels, 1) + channel
 }
 
 func (g Grid) validate() error {
@@ -39,7 +54,13 @@ func (g Grid) validate() error {
 type canvas struct {
 	Grid
 	count, zoom int
-	sheet       *image.Gray
+	sheet       surface
+}
+
+// surface is an *image.Gray or an *image.RGBA.
+type surface interface {
+	draw.RGBA64Image
+	SubImage(image.Rectangle) image.Image
 }
 
 // newCanvas lays out count tiles. The grid must be valid.
@@ -55,8 +76,13 @@ func newCanvas(g Grid, count int) (*canvas, error) {
 		return nil, errors.Errorf("%d images of %dx%d need a sheet of %dx%d pixels, over the limit of %d; draw fewer",
 			count, g.Height, g.Width, height, width, MaxPixels)
 	}
-	sheet := image.NewGray(image.Rect(0, 0, width, height))
-	draw.Draw(sheet, sheet.Rect, image.NewUniform(color.Gray{Y: gapShade}), image.Point{}, draw.Src)
+	var sheet surface
+	if bounds := image.Rect(0, 0, width, height); g.Channels >= 3 {
+		sheet = image.NewRGBA(bounds)
+	} else {
+		sheet = image.NewGray(bounds)
+	}
+	draw.Draw(sheet, sheet.Bounds(), image.NewUniform(color.Gray{Y: gapShade}), image.Point{}, draw.Src)
 	return &canvas{Grid: g, count: count, zoom: zoom, sheet: sheet}, nil
 }
 
@@ -66,14 +92,23 @@ func (c *canvas) area(tile int) image.Rectangle {
 	return image.Rectangle{Min: corner, Max: corner.Add(size)}
 }
 
-// paint sets one pixel of one tile to an intensity in [0,1].
-func (c *canvas) paint(tile, pixel int, intensity float64) {
+// paint fills one tile, given each cell's intensity in [0,1].
+func (c *canvas) paint(tile int, intensity func(cell int) float64) {
 	corner := c.area(tile).Min
-	left, top := corner.X+pixel%c.Width*c.zoom, corner.Y+pixel/c.Width*c.zoom
-	shade := color.Gray{Y: uint8(math.Round(255 * intensity))}
-	for y := range c.zoom {
-		for x := range c.zoom {
-			c.sheet.SetGray(left+x, top+y, shade)
+	level := func(pixel, channel int) uint16 {
+		return 0x101 * uint16(math.Round(255*intensity(c.cell(pixel, channel))))
+	}
+	for pixel := range c.Height * c.Width {
+		grey := level(pixel, 0)
+		shade := color.RGBA64{R: grey, G: grey, B: grey, A: math.MaxUint16}
+		if c.Channels >= 3 {
+			shade.G, shade.B = level(pixel, 1), level(pixel, 2)
+		}
+		left, top := corner.X+pixel%c.Width*c.zoom, corner.Y+pixel/c.Width*c.zoom
+		for y := range c.zoom {
+			for x := range c.zoom {
+				c.sheet.SetRGBA64(left+x, top+y, shade)
+			}
 		}
 	}
 }

@@ -25,7 +25,7 @@ func paintRows(rows *tensor.Dense, g Grid) (*canvas, error) {
 	if err != nil {
 		return nil, errors.Wrap(err, "rows")
 	}
-	if pixels := g.Height * g.Width; m.columns != pixels {
+	if pixels := g.cells(); m.columns != pixels {
 		return nil, errors.Errorf("rows have %d values, but an image of %dx%d has %d", m.columns, g.Height, g.Width, pixels)
 	}
 	c, err := newCanvas(g, m.rows)
@@ -38,8 +38,8 @@ func paintRows(rows *tensor.Dense, g Grid) (*canvas, error) {
 			if !(intensity >= 0 && intensity <= 1) { // NaN fails both
 				return nil, errors.Errorf("row %d, column %d: intensity %v is outside [0,1]", row+1, pixel+1, float32(intensity))
 			}
-			c.paint(row, pixel, intensity)
 		}
+		c.paint(row, func(cell int) float64 { return m.at(row, cell) })
 	}
 	return c, nil
 }

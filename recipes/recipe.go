@@ -35,6 +35,8 @@ type Recipe struct {
 	workflow.Training
 	Data Files `toml:"data"`
 	workflow.Stack
+	// Conv, unless empty, is convolutional layers in place of the Stack's.
+	Conv []workflow.ConvLayer `toml:"conv"`
 	// Sequence, unless nil, is a conditional RBM in place of the Stack.
 	Sequence *workflow.Sequence  `toml:"sequence"`
 	Evaluate workflow.Likelihood `toml:"evaluate"`
@@ -49,6 +51,8 @@ type Files struct {
 	Test        string `toml:"test"`
 	TestLabels  string `toml:"test_labels"`
 	LabelColumn string `toml:"label_column"`
+	// Shape is that of the images in flat rows, for convolutional layers.
+	Shape []int `toml:"shape"`
 	workflow.Reading
 	workflow.Columns
 }

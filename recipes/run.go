@@ -106,6 +106,10 @@ func (r *Recipe) setEpochs(epochs *int) {
 		r.Joint = new(*r.Joint)
 		r.Joint.Epochs = epochs
 	}
+	r.Conv = slices.Clone(r.Conv)
+	for i := range r.Conv {
+		r.Conv[i].Epochs = epochs
+	}
 	if r.Sequence != nil {
 		r.Sequence = new(*r.Sequence)
 		r.Sequence.Epochs = epochs

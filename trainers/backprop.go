@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/pkg/errors"
+	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
 	"github.com/deepbelief/deepbelief/graph"
@@ -88,14 +89,12 @@ func (p Backprop) Prepare(s *Stage) error {
 	}
 	s.Learn(func(b *graph.Builder, in Inputs) {
 		target := targetOf(net, in)
-		if net.Task == models.Classifier && p.Smoothing > 0 {
-			even := dense.Filled(float32(p.Smoothing)/float32(target.Shape()[1]), target.Shape()...)
-			target = b.Keep(b.Ops.AddScaled(b.Parameter("smoothing", even), target, 1-p.Smoothing))
+		if net.Task == models.Classifier {
+			target = p.smoothed(b, target)
 		}
 		stack := net.Layer(b)
 		hidden, last := stack[:len(stack)-1], stack[len(stack)-1]
-		x := b.Keep(b.Ops.Dropout(in.Rows, p.InputDropout, b.Random))
-		x = b.Keep(b.Ops.Jitter(x, p.InputNoise, b.Random))
+		x := p.corrupted(b, in.Rows)
 		for _, layer := range hidden {
 			x = b.Keep(b.Ops.Dropout(layer.Mean(x), p.Dropout, b.Random))
 		}
@@ -103,6 +102,19 @@ func (p Backprop) Prepare(s *Stage) error {
 	})
 	s.Criterion = p.Criterion
 	return s.Monitor(networkMonitor(net))
+}
+
+func (p Backprop) smoothed(b *graph.Builder, labels *gorgonia.Node) *gorgonia.Node {
+	if p.Smoothing == 0 {
+		return labels
+	}
+	even := dense.Filled(float32(p.Smoothing)/float32(labels.Shape()[1]), labels.Shape()...)
+	return b.Keep(b.Ops.AddScaled(b.Parameter("smoothing", even), labels, 1-p.Smoothing))
+}
+
+func (p Backprop) corrupted(b *graph.Builder, rows *gorgonia.Node) *gorgonia.Node {
+	dropped := b.Keep(b.Ops.Dropout(rows, p.InputDropout, b.Random))
+	return b.Keep(b.Ops.Jitter(dropped, p.InputNoise, b.Random))
 }
 
 // targetOf is the part of a batch that a net should give. An autoencoder's is its input.
@@ -183,8 +195,7 @@ func networkMonitor(net *models.Network) Monitor {
 	summarise := func(results Results, _ bool) Metrics {
 		switch net.Task {
 		case models.Classifier:
-			classes, labels := results[ClassesOutput], results[LabelsOutput]
-			return Metrics{"error_rate": ErrorRate(classes, labels), "log_loss": logLoss(classes, labels)}
+			return classMetrics(results)
 		case models.Regressor:
 			rmse := math.Sqrt(results.Means()["reconstruction_error"] / float64(net.Outputs().Size()))
 			if net.Schema != nil && net.Schema.Label.IsNumeric() {
@@ -195,4 +206,9 @@ func networkMonitor(net *models.Network) Monitor {
 		return results.Means()
 	}
 	return Monitor{Build: build, Summarise: summarise}
+}
+
+func classMetrics(results Results) Metrics {
+	classes, labels := results[ClassesOutput], results[LabelsOutput]
+	return Metrics{"error_rate": ErrorRate(classes, labels), "log_loss": logLoss(classes, labels)}
 }

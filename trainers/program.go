@@ -1,6 +1,7 @@
 package trainers
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -99,7 +100,7 @@ const mappedCases = 125
 func (p *Program) Map(cases []int) (Results, error) {
 	var step Step
 	joined := map[string]*joinedRows{}
-	for chunk := range slices.Chunk(cases, mappedCases) {
+	for chunk := range slices.Chunk(cases, cmp.Or(p.stage.MapSize, mappedCases)) {
 		if len(chunk) != len(step.Cases) {
 			step.Batch = Batch{}
 		}

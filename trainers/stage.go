@@ -29,6 +29,8 @@ type Stage struct {
 	Criterion string
 	// Check, if set, reports a batch that the model cannot take. It gets every pushed batch, and a sample of a Source.
 	Check func(Batch) error
+	// MapSize, if above 0, is how many cases [Program.Map] takes at once. Set it if a case needs much memory.
+	MapSize int
 	// Changes lists the parameters that the stage may change. It starts as all of the model's.
 	Changes []models.Parameter
 

@@ -24,6 +24,7 @@ func everyKind() units.Side {
 	floored.MinSigma = 0.4
 	return units.Side{
 		units.Bernoulli(3), units.Spin(3), units.Categorical(4), units.Multinomial(4), units.Binomial{Size: 2, Trials: 5},
+		units.Pooled{Blocks: 2, Members: 4},
 		units.Gaussian{Size: 3, Sigma: 1.5}, learned(floored, -2, 6, 9),
 		units.ReLU{Size: 3}, units.ReLU{Size: 2, Sigma: 2}, learned(units.NewDReLU(3), 2, -1.5, 0.5, 0, 0.7, -2),
 	}

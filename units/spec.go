@@ -122,6 +122,8 @@ func builtIn(spec Spec) Group {
 		group := NewLearnedGaussian(spec.Size)
 		group.MinSigma = spec.Parameter
 		return group
+	case "pooled":
+		return pooledOf(spec)
 	case "spin":
 		return Spin(spec.Size)
 	case "relu":

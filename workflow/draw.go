@@ -102,7 +102,10 @@ func (e Encoded) grid(perRow int) (pictures.Grid, error) {
 	if e.Schema.ImageHeight == 0 {
 		return pictures.Grid{}, unable(e.Model, "be drawn unless it was trained on images")
 	}
-	return pictures.Grid{Height: e.Schema.ImageHeight, Width: e.Schema.ImageWidth, Columns: perRow}, nil
+	return pictures.Grid{
+		Height: e.Schema.ImageHeight, Width: e.Schema.ImageWidth, Columns: perRow,
+		Channels: e.Schema.ImageChannels, ChannelsFirst: e.Schema.ChannelsFirst,
+	}, nil
 }
 
 // drawRows makes a sheet of unit values. Captions may be nil.

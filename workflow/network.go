@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/pkg/errors"
+	"gorgonia.org/tensor"
 
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/models"
@@ -148,17 +149,23 @@ func (a autoencoder) measure(ctx context.Context, data trainers.Data) (Summary, 
 }
 
 func (a autoencoder) DrawReconstructions(ctx context.Context, data Data) (image.Image, error) {
+	return a.drawReconstructions(ctx, data, a.net.PredictContext)
+}
+
+func (e Encoded) drawReconstructions(
+	ctx context.Context, data Data, reconstruct func(context.Context, *tensor.Dense) (*tensor.Dense, error),
+) (image.Image, error) {
 	const most, perRow = 50, 10
-	grid, err := a.grid(perRow)
+	grid, err := e.grid(perRow)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := a.rows(ctx, data)
+	rows, err := e.rows(ctx, data)
 	if err != nil {
 		return nil, err
 	}
 	count := min(rows.Shape()[0], most)
-	restored, err := a.net.PredictContext(ctx, dense.Rows(rows, 0, count))
+	restored, err := reconstruct(ctx, dense.Rows(rows, 0, count))
 	if err != nil {
 		return nil, err
 	}
@@ -167,5 +174,5 @@ func (a autoencoder) DrawReconstructions(ctx context.Context, data Data) (image.
 		copy(rowOf(pairs, 2*r), rowOf(rows, r))
 		copy(rowOf(pairs, 2*r+1), rowOf(restored, r))
 	}
-	return a.drawRows(pairs, grid, nil)
+	return e.drawRows(pairs, grid, nil)
 }

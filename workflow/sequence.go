@@ -164,6 +164,7 @@ func inferMeasurements(table *dataset.Table, o dataset.Options) (*dataset.Schema
 	if err != nil {
 		return nil, err
 	}
-	schema.ImageHeight, schema.ImageWidth, schema.Sigma = 0, 0, 0
+	schema.ForgetImage()
+	schema.Sigma = 0
 	return schema, nil
 }

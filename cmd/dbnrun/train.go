@@ -11,6 +11,7 @@ type trainCommands struct {
 	DBN      trainDBNCommand      `cmd:"" name:"dbn" help:"Train a deep belief net: greedy layers, then up-down fine-tuning."`
 	DBM      trainDBMCommand      `cmd:"" name:"dbm" help:"Train a deep Boltzmann machine: greedy layers, then all together."`
 	BM       trainBMCommand       `cmd:"" name:"bm" help:"Train a general Boltzmann machine, as an associative memory."`
+	Conv     trainConvCommand     `cmd:"" help:"Train a convolutional deep belief net on images. With labels it becomes a classifier."`
 	Sequence trainSequenceCommand `cmd:"" help:"Train a conditional RBM on time series, or on rows with context columns."`
 	Ratings  trainRatingsCommand  `cmd:"" help:"Train an RBM on users' ratings of items."`
 	Topics   trainTopicsCommand   `cmd:"" help:"Train a replicated softmax on documents."`

@@ -37,3 +37,9 @@ func (f mapping) slice(dst, src []float32, s float32) {
 	require(len(dst) == len(src), "lengths differ")
 	f(dst, src, 1, len(src), 0, 0, s)
 }
+
+// Greatest sets each element of dst to the largest in its column of src, which has one or more rows as long as dst.
+func Greatest(dst, src []float32) {
+	require(len(dst) > 0 && len(src) >= len(dst) && len(src)%len(dst) == 0, "src is not whole rows")
+	Active().units.greatest(dst, src, len(src)/len(dst))
+}

@@ -11,12 +11,13 @@ import (
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/models"
+	"github.com/deepbelief/deepbelief/models/conv"
 	"github.com/deepbelief/deepbelief/models/tabular"
 	"github.com/deepbelief/deepbelief/units"
 )
 
-// Write exports an RBM, a DBN, a table model, a fine-tuned network or a topic model. Each hidden layer must be one
-// group of Bernoulli, spin, Gaussian or categorical units: any other is refused by name.
+// Write exports an RBM, a DBN, a table model, a convolutional net, a fine-tuned network or a topic model. Each dense
+// hidden layer must be one group of Bernoulli, spin, Gaussian or categorical units: any other is refused by name.
 func Write(w io.Writer, m models.Model) error {
 	if err := models.Check(m); err != nil {
 		return err
@@ -32,6 +33,11 @@ func Write(w io.Writer, m models.Model) error {
 		e.network(m, schema)
 	case *tabular.Model:
 		e.table(m.FeedForward())
+	case *conv.DBN:
+		e.convolutions(m, e.scaled(schema))
+	case *conv.Classifier:
+		features := e.convolutions(m.Stack, e.scaled(schema))
+		e.output("probabilities", e.stack(features, []*models.Dense{m.Output}), m.Output.Units.Size())
 	case *models.Topics:
 		e.topics(m)
 		described = m.Vocabulary

@@ -53,15 +53,30 @@ func (b *builder) ints(data ...int64) string     { return b.constant(int64Type, 
 // node adds an operator under the given output name, with an integer attribute if that has a name.
 func (b *builder) node(output, op, attribute string, value int, inputs ...string) string {
 	const integer = 2
-	var n message
-	for _, input := range inputs {
-		n = n.text(1, input)
-	}
-	if n = n.text(2, output).text(4, op); attribute != "" {
+	n := operator(output, op, inputs)
+	if attribute != "" {
 		n = n.bytes(5, message{}.text(1, attribute).number(3, value).number(20, integer))
 	}
 	b.graph = b.graph.bytes(1, n)
 	return output
+}
+
+// listed adds an operator with an attribute that is a list of integers.
+func (b *builder) listed(op, attribute string, values []int, inputs ...string) string {
+	const integers = 7
+	output, list := b.fresh(), message{}.text(1, attribute)
+	for _, value := range values {
+		list = list.number(8, value)
+	}
+	b.graph = b.graph.bytes(1, operator(output, op, inputs).bytes(5, list.number(20, integers)))
+	return output
+}
+
+func operator(output, op string, inputs []string) (n message) {
+	for _, input := range inputs {
+		n = n.text(1, input)
+	}
+	return n.text(2, output).text(4, op)
 }
 
 func (b *builder) op(op string, inputs ...string) string {
