@@ -32,6 +32,7 @@ var jobs = []job{
 	{"Gaussian RBM, 784 dense columns, 500 hidden", []any{"gaussian_rbm"}, gaussianRBM},
 	{"categorical RBM, 100 columns of 21 states, 100 hidden, CD-5", []any{"categorical_rbm"}, categoricalRBM},
 	{"convolutional RBM, 40 filters of 12×12, pooled by 2, batch 32", []any{"convolutional_rbm"}, convolutionalRBM},
+	{"dReLU RBM, 53 sites of 21 letters, 100 hidden, PCD-10, Adam, L1²", []any{"family"}, proteinFamily},
 	{"fine-tuning 784-500-500-2000-10", []any{"fine_tuning"}, fineTuning},
 	{"sampling 784×500, 100 chains", []any{"sampling"}, sampling},
 	{"AIS 784×500, 128 runs", []any{"ais"}, ais},

@@ -79,18 +79,78 @@ def gaussian_rbm(images: torch.Tensor) -> Ways:
     return in_torch(lambda rows: contrast(rows, 500, 100, 1, 0.001, lambda x: x), torch.randn(len(images) // 3, 784))
 
 
+STATES = 21
+
+
+def one_hot(inputs: torch.Tensor) -> torch.Tensor:
+    """Sample categorical units. With the states on the middle axis, softmax and cumsum are contiguous, and fastest."""
+    below = inputs.view(len(inputs), STATES, -1).float().softmax(1).cumsum_(1)
+    chosen = (below < torch.rand(len(inputs), 1, below.shape[2])).sum(1, keepdim=True).clamp_(max=STATES - 1)
+    return torch.zeros(below.shape, dtype=inputs.dtype).scatter_(1, chosen, 1).view(len(inputs), -1)
+
+
 @job
 def categorical_rbm(images: torch.Tensor) -> Ways:
-    columns, states = 100, 21
-
-    def one_hot(inputs: torch.Tensor) -> torch.Tensor:
-        # With the states on the middle axis, softmax and cumsum run along contiguous columns, which is fastest.
-        below = inputs.view(-1, states, columns).float().softmax(1).cumsum_(1)
-        chosen = (below < torch.rand(len(inputs), 1, columns)).sum(1, keepdim=True).clamp_(max=states - 1)
-        return torch.zeros(below.shape, dtype=inputs.dtype).scatter_(1, chosen, 1).view(len(inputs), -1)
-
-    table = one_hot(torch.zeros(len(images) // 6, states * columns))
+    table = one_hot(torch.zeros(len(images) // 6, STATES * 100))
     return in_torch(lambda rows: contrast(rows, 100, 100, 5, 0.05, one_hot), table)
+
+
+class DReLU:
+    """Double rectified units given their input. The first axis of each tensor holds the upper and the lower half."""
+
+    SIGNS = torch.tensor([1.0, -1.0]).view(2, 1, 1)
+
+    def __init__(self, inputs: torch.Tensor, gap: torch.Tensor, skew: torch.Tensor) -> None:
+        self.sigma = 2 * torch.sigmoid(self.SIGNS * skew)
+        self.cut = self.sigma * (gap - self.SIGNS * inputs.float())
+        self.mass = torch.special.erfcx(self.cut * 0.5**0.5) * (torch.pi / 2) ** 0.5
+        upper, lower = self.mass * self.sigma
+        self.share = upper / (upper + lower)
+
+    def draw(self) -> torch.Tensor:
+        upper = torch.rand_like(self.share) < self.share
+        cut = torch.where(upper, self.cut[0], self.cut[1])
+        tail: torch.Tensor = torch.special.ndtri((torch.rand_like(cut) * torch.special.ndtr(-cut)).clamp_(min=1e-30))
+        return (tail + cut) * torch.where(upper, -self.sigma[0], self.sigma[1])
+
+    def statistics(self) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        """Each unit's mean, and the sums that its gap and its skew learn from."""
+        mean = 1 / self.mass - self.cut
+        square = 1 - self.cut * mean
+        upper, lower = mean * self.sigma
+        skew = torch.lerp(-square[1] * self.sigma[0], square[0] * self.sigma[1], self.share).sum(0) / 2
+        return torch.lerp(-lower, upper, self.share), -torch.lerp(lower, upper, self.share).sum(0), skew
+
+
+@job
+def family(images: torch.Tensor) -> Ways:
+    visible, hidden, batch, steps, penalty = STATES * 53, 100, 100, 10, 0.1
+
+    @torch.no_grad()
+    def epoch(rows: torch.Tensor) -> None:
+        weights, gap, skew = 0.01 * torch.randn(visible, hidden), torch.zeros(hidden), torch.zeros(hidden)
+        parameters = [weights, torch.zeros(visible), torch.zeros(hidden), gap, skew]
+        adam = torch.optim.Adam(parameters, lr=0.005, fused=True)
+        chains = rows[:batch]
+        for chosen in torch.randperm(len(rows)).split(batch):
+            w, a, b = (parameter.to(rows.dtype) for parameter in parameters[:3])
+            data = rows.index_select(0, chosen)
+            for _ in range(steps):
+                states = DReLU(torch.addmm(b, chains, w), gap, skew).draw()
+                chains = one_hot(torch.addmm(a, states.to(rows.dtype), w.T))
+            positive, *wanted = DReLU(torch.addmm(b, data, w), gap, skew).statistics()
+            negative, *found = DReLU(torch.addmm(b, chains, w), gap, skew).statistics()
+            correlations = (chains.T @ negative.to(rows.dtype)).addmm_(data.T, positive.to(rows.dtype), alpha=-1)
+            sums = [correlations, chains.sum(0) - data.sum(0), negative.sum(0) - positive.sum(0)]
+            for parameter, total in zip(parameters, [*sums, found[0] - wanted[0], found[1] - wanted[1]], strict=True):
+                parameter.grad = total.float().div_(batch)
+            assert weights.grad is not None
+            weights.grad.addcmul_(weights.sign(), weights.abs().mean(0), value=penalty)
+            adam.step()
+            by_state = weights.view(STATES, -1)
+            by_state.sub_(by_state.mean(0))
+
+    return in_torch(epoch, one_hot(torch.zeros(len(images) // 6, visible)))
 
 
 @job

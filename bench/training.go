@@ -9,9 +9,11 @@ import (
 
 	"gorgonia.org/tensor"
 
+	"github.com/deepbelief/deepbelief/dataset/alignment"
 	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/models/conv"
+	"github.com/deepbelief/deepbelief/models/family"
 	"github.com/deepbelief/deepbelief/ops"
 	"github.com/deepbelief/deepbelief/trainers"
 	"github.com/deepbelief/deepbelief/units"
@@ -65,6 +67,22 @@ func categoricalRBM(in inputs) (time.Duration, error) {
 		cell[random.IntN(states)] = 1
 	}
 	return in.newRBM(rows, slices.Repeat(units.Side{units.Categorical(states)}, columns), 100, 100, 5, 0.05)
+}
+
+// proteinFamily has the size of the Kunitz domain's alignment, and the settings that it is trained with by default.
+func proteinFamily(in inputs) (time.Duration, error) {
+	shape, random := alignment.Shape{Alphabet: alignment.Protein, Sites: 53}, rand.New(rand.NewPCG(1, 2))
+	sequences := trainers.Sequences{Alignment: &alignment.Alignment{Shape: shape, Names: make([]string, in.rows()/6)}}
+	for range sequences.Len() * shape.Sites {
+		sequences.Codes = append(sequences.Codes, byte(random.IntN(len(shape.Alphabet))))
+	}
+	model, err := family.New(shape, units.Side{units.NewDReLU(100)}, 1)
+	if err != nil {
+		return 0, err
+	}
+	settings := trainers.DefaultFamily(trainers.Persistent, sequences)
+	settings.Epochs, settings.Batch, settings.Steps = 1, 100, 10
+	return in.firstEpoch(func(t *trainers.Trainer) error { return t.Family(context.Background(), model, sequences, settings) })
 }
 
 func fineTuning(in inputs) (time.Duration, error) {

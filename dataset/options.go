@@ -13,6 +13,8 @@ type Options struct {
 	LabelColumn string
 	// Labels is a separate table of one column, or of one-hot rows.
 	Labels *Table
+	// Weights, unless nil, says how much each row counts. It goes with the rows to training, and no schema reads it.
+	Weights []float64
 	// Units declares the kind of every column. Only [Infer] uses it.
 	Units Kind
 	// Kinds declares single columns, by name or number from 1, and Ignore leaves columns out. Only [Infer] uses them.

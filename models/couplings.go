@@ -2,7 +2,6 @@ package models
 
 import (
 	"context"
-	"math"
 
 	"github.com/pkg/errors"
 	"gorgonia.org/gorgonia"
@@ -44,29 +43,11 @@ func (d *DBN) Couplings(ctx context.Context, seed uint64) (*tensor.Dense, error)
 	if err != nil {
 		return nil, err
 	}
-	scaled, deviations := dense.Clone(first.Weights), meanDeviations(first.Units, inputs)
+	scaled, deviations := dense.Clone(first.Weights), MeanVariances(first.Units, inputs)
+	kernel.SquareRoot(deviations, deviations)
 	for i := range size {
 		kernel.Product(dense.Row(dense.View(scaled), i), dense.Row(dense.View(scaled), i), deviations)
 	}
 	transposed := &Dense{Weights: dense.Transposed(scaled), Bias: dense.New(size), Units: units.Side{units.Gaussian{Size: size}}}
 	return compute(scaled, func(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node { return transposed.Layer(b).Input(x) })
-}
-
-// meanDeviations is the root of each unit's mean variance under those inputs. A unit's variance is the
-// slope of its mean, so a central difference serves any kind.
-func meanDeviations(side units.Side, inputs *tensor.Dense) []float32 {
-	const step = 0.05
-	matrix := dense.View(inputs)
-	deviations, means := make([]float32, matrix.Cols), make([]float32, matrix.Cols)
-	for r := range matrix.Rows {
-		for _, sign := range []float32{1, -1} {
-			kernel.Linear(means, dense.Row(matrix, r), 1, sign*step)
-			side.Mean(means, means)
-			kernel.AddScaled(deviations, means, sign/(2*step*float32(matrix.Rows)))
-		}
-	}
-	for j, variance := range deviations {
-		deviations[j] = float32(math.Sqrt(float64(max(variance, 0))))
-	}
-	return deviations
 }

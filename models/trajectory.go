@@ -54,7 +54,8 @@ func (r *RBM) Constants() (constants []Parameter) {
 	return constants
 }
 
-func (s Stored) trajectory() (rungs []Rung) {
+// Trajectory returns the rungs that [RBM.Constants] stored.
+func (s Stored) Trajectory() (rungs []Rung) {
 	for {
 		rung := s.Tensors[fmt.Sprint("trajectory.", len(rungs))]
 		if rung == nil {
@@ -194,7 +195,7 @@ func (r *RBM) Climb(ctx context.Context, count int, seed uint64) (*Population, e
 		return nil, err
 	}
 	const gibbsSteps = 10
-	rungs, first := append(slices.Clip(r.Trajectory), r.Rung()), r.Clone()
+	rungs, first := r.route(), r.Clone()
 	first.SetBetween(rungs[0], rungs[0], 0)
 	p, err := NewPopulation(first, count, seed)
 	if err != nil {
@@ -207,6 +208,22 @@ func (r *RBM) Climb(ctx context.Context, count int, seed uint64) (*Population, e
 		}
 	}
 	return p, nil
+}
+
+// route is the trajectory as far as the rung nearest to the RBM, and then the RBM. Later rungs are left by a training
+// that kept an epoch before its last.
+func (r *RBM) route() []Rung {
+	own := r.Rung()
+	difference, nearest, least := make([]float32, own.Size()), -1, math.Inf(1)
+	for i, rung := range r.Trajectory {
+		copy(difference, rung.Float32s())
+		kernel.AddScaled(difference, own.Float32s(), -1)
+		distance := dense.Dot(difference, difference)
+		if distance <= least {
+			nearest, least = i, distance
+		}
+	}
+	return append(slices.Clone(r.Trajectory[:nearest+1]), own)
 }
 
 // climbed starts chains at states from the trajectory. The population is large, since its size

@@ -52,7 +52,8 @@ type Files struct {
 	TestLabels  string `toml:"test_labels"`
 	LabelColumn string `toml:"label_column"`
 	// Shape is that of the images in flat rows, for convolutional layers.
-	Shape []int `toml:"shape"`
+	Shape   []int  `toml:"shape"`
+	Weights string `toml:"weights"`
 	workflow.Reading
 	workflow.Columns
 }
@@ -143,6 +144,10 @@ func (f Files) in(dir string) (train, test workflow.Data) {
 		return filepath.Join(dir, name)
 	}
 	train = workflow.Data{Path: path(f.Train), Labels: path(f.Labels), LabelColumn: f.LabelColumn, Reading: f.Reading}
+	train.Weights = f.Weights
+	if _, err := os.Stat(path(f.Weights)); err == nil { // and otherwise it is a column
+		train.Weights = path(f.Weights)
+	}
 	test = workflow.Data{Path: path(f.Test), Labels: path(f.TestLabels), LabelColumn: f.LabelColumn, Reading: f.Reading}
 	return train, test
 }

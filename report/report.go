@@ -66,6 +66,7 @@ func New(ctx context.Context, model *workflow.Model, data workflow.Data, setting
 	} else if err != nil {
 		return nil, err
 	}
+	page.add(page.Figures.Exhibits)
 	for _, makeSection := range append(slices.Clip(sections), ownExhibits) {
 		exhibits, err := makeSection(ctx, s)
 		switch {

@@ -71,6 +71,9 @@ type CD struct {
 	Binarise bool `json:"binarise,omitempty"`
 	// Centering subtracts running means from both sides in the gradient, which improves likelihood.
 	Centering bool `json:"centering,omitempty"`
+	// Damping is the number of the data's principal components along which a centered gradient is slowed. Clustered
+	// data then allows a far higher rate. It does nothing without Centering, or if the visible units have parameters.
+	Damping int `json:"damping,omitempty"`
 	// SparsityTarget, if above 0, is the mean activity that hidden units are drawn
 	// toward, usually 0.01 to 0.1. SparsityCost is how strongly. A new RBM also starts at the target.
 	SparsityTarget float64 `json:"sparsity_target,omitempty"`
@@ -78,6 +81,12 @@ type CD struct {
 	// StartActivity, if above 0, is the mean that a new RBM's hidden units start at, unless they have a SparsityTarget.
 	// Otherwise their biases start at zero.
 	StartActivity float64 `json:"start_activity,omitempty"`
+	// L1Squared is λ in the penalty λ/2n·Σⱼ(Σᵢ|Wᵢⱼ|)² for n visible units. It leaves each hidden unit a few large
+	// weights, and shares the work among the units where a plain L1 penalty would kill some.
+	L1Squared float64 `json:"l1_squared,omitempty"`
+	// ZeroSum keeps each categorical unit's weights to each hidden unit summing to zero. What they had in common
+	// would only repeat the hidden bias.
+	ZeroSum bool `json:"zero_sum,omitempty"`
 	// Objective is Generative if empty. DiscriminativeWeight is Hybrid's multiple; zero means 5.
 	Objective            Objective `json:"objective,omitempty"`
 	DiscriminativeWeight float64   `json:"discriminative_weight,omitempty"`
@@ -121,7 +130,25 @@ func DefaultFor(method Method, rows int, visible, hidden units.Side) CD {
 	}
 	c.StartActivity = startActivity(hidden)
 	c.Epochs = epochsFor(rows, c.Batch, 1000)
+	if method == Trajectory {
+		c.suitTrajectory(rows, hidden.Size())
+	}
 	return c
+}
+
+// DefaultTrajectoryHidden is the most hidden units that dbnrun gives an RBM that is trained along its trajectory.
+const DefaultTrajectoryHidden = 100
+
+// suitTrajectory makes training long and calm, since the modes' shares swing with small changes of the weights.
+// Damping allows twice the usual rate, but each hidden unit adds to the noise of a step.
+func (c *CD) suitTrajectory(rows, hidden int) {
+	const updates, mostEpochs = 12_000, 300
+	c.Epochs = min(epochsFor(rows, c.Batch, updates), mostEpochs)
+	c.Steps, c.Decay, c.Warmup = max(c.Steps, 3), 0.5, 0
+	if c.Solver != WithAdam { // whose scaling would undo the centering
+		c.Centering, c.Damping = true, 32
+		c.Rate *= 2 * min(1, DefaultTrajectoryHidden/float64(hidden))
+	}
 }
 
 // adamRateFor returns the rate that suits units that need Adam, and 0 for any others.
@@ -182,7 +209,9 @@ func (c CD) Validate() error {
 			"temperature", c.Temperature, "from 0.01 to 1,000, with the method cd or pcd and the generative objective"),
 		fraction("sparsity target", c.SparsityTarget),
 		belowOne("start activity", c.StartActivity),
+		Require(c.Damping >= 0 && c.Damping <= 256, "damping", c.Damping, "from 0 to 256"),
 		weight("sparsity cost", c.SparsityCost),
+		weight("l1 squared", c.L1Squared),
 		Require(slices.Contains([]Objective{"", Generative, Discriminative, Hybrid}, c.Objective),
 			"objective", c.Objective, "generative, discriminative or hybrid"),
 		weight("discriminative weight", c.DiscriminativeWeight))

@@ -11,7 +11,6 @@ import (
 	"github.com/deepbelief/deepbelief/layers"
 	"github.com/deepbelief/deepbelief/models"
 	"github.com/deepbelief/deepbelief/ops"
-	"github.com/deepbelief/deepbelief/units"
 )
 
 // Contrast is the Algorithm that trains any [layers.Machine], by the statistics of the data's phase less those of
@@ -52,12 +51,13 @@ func (c CD) Prepare(s *Stage) error { return Contrast{CD: c}.Prepare(s) }
 // contrast is the state of training, besides the model. Parts that the settings do not use are nil.
 type contrast struct {
 	Contrast
-	hidden   units.Side
+	machine  layers.Machine // of some graph, for its units and parameters
 	negative negativePhase
 	// rateScale makes the rate one for each draw, where the statistics count many.
 	rateScale float64
 	// visibleMeans and hiddenMeans are centering's offsets.
 	visibleMeans, hiddenMeans *tensor.Dense
+	damping                   *damping
 }
 
 // Prepare implements Algorithm.
@@ -71,7 +71,10 @@ func (c Contrast) Prepare(s *Stage) error {
 	if err := training.start(s); err != nil {
 		return err
 	}
-	solver := s.NewSolver()
+	solver, err := c.penalise(s.NewSolver(), training.machine)
+	if err != nil {
+		return err
+	}
 	// A graph is built for one temperature, so only the present one's is kept.
 	var program *Program
 	var builtFor float64
@@ -85,6 +88,9 @@ func (c Contrast) Prepare(s *Stage) error {
 			return err
 		}
 		step.Tuning.Rate *= training.rateScale
+		if rungs, ok := training.negative.(*ladder); ok {
+			step.Tuning.Rate *= float64(rungs.counters.pace[0])
+		}
 		return solver.Descend(step.Tuning, gradients)
 	}
 	if s.Measure != nil {
@@ -93,7 +99,7 @@ func (c Contrast) Prepare(s *Stage) error {
 	if c.Observe == nil {
 		c.Observe = func(b *graph.Builder, in Inputs) Outputs { return c.Infer(b, in).Observe() }
 	}
-	err := s.monitorMachine(c.Observe, training.hidden, training.negative)
+	err = s.monitorMachine(c.Observe, training.machine.Hidden, training.negative)
 	if rungs, ok := training.negative.(*ladder); ok && err == nil {
 		s.Measure = rungs.withLikelihood(s.Measure)
 	}
@@ -158,6 +164,9 @@ func (c *contrast) learn(b *graph.Builder, in Inputs, temperature float64) Outpu
 	offsets := ops.Phase{Visible: b.Parameter("visible means", c.visibleMeans), Hidden: b.Parameter("hidden means", c.hiddenMeans)}
 	b.Carry(offsets.Visible, b.Keep(b.Ops.RunningMean(offsets.Visible, data.Visible, sliding)))
 	b.Carry(offsets.Hidden, b.Keep(b.Ops.RunningMean(offsets.Hidden, data.Hidden, sliding)))
+	if c.damping != nil {
+		c.damping.apply(b, offsets, data, phases)
+	}
 	positive.Machine.LearnCentered(offsets, phases...)
 	return outputs
 }

@@ -28,7 +28,10 @@ func (c *contrast) start(s *Stage) error {
 	if err := c.checkAgainst(positive, perCase, s.endless); err != nil {
 		return err
 	}
-	c.hidden = machine.Hidden
+	c.machine = machine
+	if rbm := singleRBM(s.Model); rbm != nil && c.Method != Trajectory {
+		rbm.Trajectory = nil // it will no longer lead to the model
+	}
 	visibleSize, hiddenSize := machine.Visible.Size(), machine.Hidden.Size()
 	visibleBias, hiddenBias := unsetBiases(machine.Coupling)
 	c.startAtTarget(hiddenBias, machine.Hidden)
@@ -58,6 +61,14 @@ func (c *contrast) start(s *Stage) error {
 		c.visibleMeans, c.hiddenMeans = s.Carry(visibleSize), s.Carry(hiddenSize)
 		copy(c.visibleMeans.Float32s(), dense.ColumnMeans(activities["visible"]))
 		copy(c.hiddenMeans.Float32s(), dense.ColumnMeans(activities["hidden"]))
+	}
+	if c.Centering && c.Damping > 0 && len(machine.Visible.Parameters()) == 0 {
+		filled := s.Program(func(b *graph.Builder, in Inputs) Outputs { return Outputs{VisibleOutput: c.Infer(b, in).State.Visible} })
+		sample, err := filled.Map(s.Sample(monitoredRows))
+		if err != nil {
+			return err
+		}
+		c.damping = newDamping(s, sample[VisibleOutput], c.Damping, hiddenSize)
 	}
 
 	if c.Method == Contrastive {

@@ -22,6 +22,8 @@ type Clamping struct {
 	// Search, if above 1, makes the weight decay start that many times stronger than the schedule's, and fall
 	// steadily to as many times weaker. The epoch that does best on held-out rows then shows what the data needs.
 	Search float64 `json:"search,omitempty"`
+	// RowWeights, unless nil, tells [Trainer.Table] how much each row counts.
+	RowWeights []float64 `json:"-"`
 }
 
 // DefaultTableHidden is the number of hidden units that suits a table of that size.
@@ -80,8 +82,8 @@ func (c Clamping) weightDecayAt(fraction float64) float64 {
 	return min(c.WeightDecay*math.Pow(max(c.Search, 1), 1-2*fraction), mostLost/c.Rate)
 }
 
-// TableSource returns the cells as a Source for [Clamping].
-func TableSource(model *tabular.Model, cells tabular.Cells) (Source, error) {
+// TableSource returns the cells as a Source for [Clamping]. weights may be nil.
+func TableSource(model *tabular.Model, cells tabular.Cells, weights []float64) (Source, error) {
 	positions, err := model.Positions(cells)
 	if err != nil {
 		return nil, err
@@ -90,7 +92,11 @@ func TableSource(model *tabular.Model, cells tabular.Cells) (Source, error) {
 	for r := range cells.Rows() {
 		folds.Float32s()[r] = float32(tabular.FoldOf(r))
 	}
-	return InMemory(Batch{Rows: positions, Context: folds})
+	column, err := Data{Weights: weights}.weightColumn(cells.Rows())
+	if err != nil {
+		return nil, err
+	}
+	return InMemory(Batch{Rows: positions, Context: folds, Weights: column})
 }
 
 // Prepare implements Algorithm. It fits the model's Gaussians to the stage's training rows.
@@ -160,7 +166,7 @@ func meanCost(costs *tensor.Dense) float64 {
 func (t *Trainer) Table(
 	ctx context.Context, model *tabular.Model, cells tabular.Cells, c Clamping, heldOut func(tabular.Cells) error,
 ) error {
-	source, err := TableSource(model, cells)
+	source, err := TableSource(model, cells, c.RowWeights)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/pkg/errors"
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
@@ -21,7 +22,10 @@ const (
 	// mostRungs bounds the trajectory that a model keeps. Straight lines bridge the rungs that are dropped.
 	mostRungs = 32
 	// populationSize is the least number of samples at the last rung.
-	populationSize = 2000
+	populationSize = 1000
+	// A model that outruns its samples swings between the modes. So each time that it leaves a rung behind its rate
+	// is halved, and doubles again in this many steps.
+	recoverySteps = 40
 )
 
 // ladder is the negative phase of trajectory tempering. The live model's chains swap states with samples of the last
@@ -34,22 +38,23 @@ type ladder struct {
 	population *models.Population
 	chains     *tensor.Dense
 	// counters holds the swap rate's running mean, the population's log Z in two parts, and how many rungs
-	// go by for each that is kept, and have gone by. float32 alone would round log Z.
-	counters struct{ swapRate, logZ, stride, passed []float32 }
+	// go by for each that is kept, and have gone by. float32 alone would round log Z. pace multiplies the rate.
+	counters struct{ swapRate, logZ, stride, passed, pace []float32 }
 }
 
 const offeredPart = "offered"
 
-func newLadder(s *Stage, count, steps int) (*ladder, error) {
-	var live *models.RBM
-	switch model := s.Model.(type) {
-	case *models.RBM:
-		live = model
-	case *models.DBN:
-		if len(model.Recognition) == 0 {
-			live = model.Top
-		}
+// singleRBM returns nil for a model that is anything more than one RBM.
+func singleRBM(model models.Model) *models.RBM {
+	stacked, ok := model.(models.Stacked)
+	if !ok || len(stacked.AsDBN().Recognition) > 0 {
+		return nil
 	}
+	return stacked.AsDBN().Top
+}
+
+func newLadder(s *Stage, count, steps int) (*ladder, error) {
+	live := singleRBM(s.Model)
 	if err := Require(live != nil, "method", Trajectory, "cd, pcd or tempering for any model but a single RBM"); err != nil {
 		return nil, err
 	}
@@ -64,9 +69,10 @@ func newLadder(s *Stage, count, steps int) (*ladder, error) {
 		s.carried = append(s.carried, p.Value)
 	}
 	s.carried = append(s.carried, population.States)
-	counters := s.Carry(5).Float32s()
-	l.counters.swapRate, l.counters.logZ, l.counters.stride, l.counters.passed = counters[:1], counters[1:3], counters[3:4], counters[4:]
-	l.counters.swapRate[0], l.counters.stride[0] = 1, 1
+	counters := s.Carry(6).Float32s()
+	l.counters.swapRate, l.counters.logZ, l.counters.stride, l.counters.passed = counters[:1], counters[1:3], counters[3:4], counters[4:5]
+	l.counters.pace = counters[5:]
+	l.counters.swapRate[0], l.counters.stride[0], l.counters.pace[0] = 1, 1, 1
 	l.storeLogZ()
 	live.Trajectory = append(slices.Clip(live.Trajectory), live.Rung())
 	s.CarryList(&live.Trajectory)
@@ -143,11 +149,16 @@ func choose(b *graph.Builder, column, yes, no *gorgonia.Node) *gorgonia.Node {
 }
 
 func (l *ladder) run(program *Program, step Step) ([]gorgonia.ValueGrad, error) {
-	if l.counters.swapRate[0] < leastSwapRate || isMilestone(step.Progress.Step) {
+	isAhead := l.counters.swapRate[0] < leastSwapRate
+	if isAhead {
+		l.counters.pace[0] /= 2
+	}
+	if isAhead || isMilestone(step.Progress.Step) {
 		if err := l.addRung(step.Progress.Step); err != nil {
 			return nil, err
 		}
 	}
+	l.counters.pace[0] = min(l.counters.pace[0]*float32(math.Exp2(1.0/recoverySteps)), 1)
 	// Relatives lie side by side in the population, so each step offers evenly spaced members.
 	count, states := l.chains.Shape()[0], dense.View(l.population.States)
 	spacing := states.Rows / count
@@ -182,7 +193,7 @@ func isMilestone(step int) bool {
 
 // addRung brings the population to the live model, and saves that.
 func (l *ladder) addRung(step int) error {
-	const gibbsSteps = 3
+	const gibbsSteps = 2
 	rung := l.live.Rung()
 	l.restoreLogZ()
 	if err := l.population.MoveTo(context.Background(), rung, gibbsSteps, l.stage.seed+uint64(step)); err != nil {
@@ -210,12 +221,13 @@ func (l *ladder) addRung(step int) error {
 }
 
 func (l *ladder) measure(m Metrics, data *tensor.Dense) {
-	m["swap_rate"] = float64(l.counters.swapRate[0])
+	m["swap_rate"], m["pace"] = float64(l.counters.swapRate[0]), float64(l.counters.pace[0])
 	m["mean_mismatch"], m["correlation_mismatch"] = models.Mismatch(l.chains, data)
 }
 
 // withLikelihood adds the true log-likelihood to a stage's metrics, beside each mean free energy.
 func (l *ladder) withLikelihood(measure func() (Metrics, error)) func() (Metrics, error) {
+	const impossible = 1 // a probability is at most 1, so this is beyond any error of sampling
 	return func() (Metrics, error) {
 		metrics, err := measure()
 		if err != nil {
@@ -227,6 +239,9 @@ func (l *ladder) withLikelihood(measure func() (Metrics, error)) func() (Metrics
 			if energy, ok := metrics[prefix+"free_energy"]; ok {
 				metrics[prefix+"log_likelihood"] = -energy - logZ
 			}
+		}
+		if l.live.Visible.IsDiscrete() && metrics["log_likelihood"] > impossible {
+			return nil, errors.Wrap(ErrDiverged, "the samples have lost a mode of the model; lower the rate")
 		}
 		return metrics, err
 	}

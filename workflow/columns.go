@@ -29,7 +29,7 @@ func (c Columns) Apply(o *dataset.Options) error {
 	if c.Units != "auto" {
 		o.Units = c.Units
 	}
-	o.Ignore = c.Ignore
+	o.Ignore = append(o.Ignore, c.Ignore...)
 	o.Sigma = c.Sigma
 	o.Kinds = map[string]dataset.Kind{}
 	declared := map[dataset.Kind][]string{

@@ -7,6 +7,7 @@ import (
 
 	"github.com/deepbelief/deepbelief/dataset"
 	"github.com/deepbelief/deepbelief/dataset/documents"
+	"github.com/deepbelief/deepbelief/dataset/input"
 	"github.com/deepbelief/deepbelief/dataset/ratings"
 	"github.com/deepbelief/deepbelief/trainers"
 )
@@ -19,17 +20,22 @@ type Data struct {
 	// Labels is a file with one label for each row. LabelColumn is instead the column that holds
 	// them: a name, or a number from 1. A model that was trained on a label column finds it by itself.
 	Labels, LabelColumn string
+	// Weights is a column, or a file with a number for each row, that says how much each row counts in training.
+	// A row of weight 0 is as if it were absent.
+	Weights string
 	// Keep names columns whose cells [Model.Predict], [Model.Score] and [Model.Transform] carry to their answers.
 	Keep []string
 	Reading
 	Roles
 	Numbering
+	Mutants
 	// TrainedFromZero says that a topic model's training file numbered its words from 0.
 	TrainedFromZero bool
 
 	schema   *dataset.Schema // of the model that is asked, to settle doubts
 	training bool            // so empty rows are left out
 	kept     *[]TextColumn   // receives the columns to keep
+	pipe     *input.File     // if it has been opened already
 
 	rows, labels *dataset.Table // if they are in memory
 	err          error          // of putting them there
@@ -70,15 +76,15 @@ func (d Data) TableAsTyped(ctx context.Context) (*dataset.Table, dataset.Options
 func (d Data) read(ctx context.Context, asTyped bool) (table *dataset.Table, options dataset.Options, err error) {
 	options = dataset.Options{LabelColumn: d.LabelColumn, Labels: d.labels, Kept: d.Keep}
 	options.Notice = func(text string) { Warn(ctx, "%s", text) }
-	// Labels in a file of their own go with the rows by count.
-	skipEmpty := d.training && d.Labels == "" && d.labels == nil
+	// Labels or weights in a file of their own go with the rows by count.
+	skipEmpty := d.training && d.Labels == "" && d.labels == nil && !d.weightsMayBeFile()
 	how := dataset.Reading{Dialect: d.Dialect(), Schema: d.schema, AsTyped: asTyped, SkipEmptyRows: skipEmpty}
 	if d.err != nil {
 		return nil, options, d.err
 	}
 	table = d.rows
 	if table == nil {
-		table, err = how.Read(d.Path)
+		table, err = d.readTable(how)
 		if err != nil {
 			return nil, options, err
 		}
@@ -92,12 +98,28 @@ func (d Data) read(ctx context.Context, asTyped bool) (table *dataset.Table, opt
 			return nil, options, err
 		}
 	}
+	if d.Weights != "" {
+		table, err = d.weigh(ctx, table, &options)
+		if err != nil {
+			return nil, options, err
+		}
+	}
 	return table, options, d.keep(table)
+}
+
+func (d Data) readTable(how dataset.Reading) (*dataset.Table, error) {
+	if d.pipe == nil {
+		return how.Read(d.Path)
+	}
+	defer d.pipe.Close()
+	return how.ReadStream(d.pipe, d.pipe.Name)
 }
 
 // InMemory reads a table now, so that later questions about it do not read it again.
 func (d Data) InMemory(ctx context.Context) (Data, error) {
-	table, options, err := d.Table(ctx)
+	unweighted := d // weights go with the rows as the file has them
+	unweighted.Weights = ""
+	table, options, err := unweighted.Table(ctx)
 	d.rows, d.labels = table, options.Labels
 	return d, err
 }
@@ -106,6 +128,9 @@ func (d Data) InMemory(ctx context.Context) (Data, error) {
 func (d Data) Ratings(ctx context.Context, optional bool) (*dataset.Ratings, error) {
 	if d.rows != nil {
 		return nil, errors.New("ratings are read from a file")
+	}
+	if err := d.refuseWeights("ratings"); err != nil {
+		return nil, err
 	}
 	set, err := ratings.Read(d.Path, ratings.Options{
 		User: d.UserColumn, Item: d.ItemColumn, Rating: d.RatingColumn, Optional: optional, Keep: d.Keep, Dialect: d.Dialect(),
@@ -127,6 +152,9 @@ func (d Data) Ratings(ctx context.Context, optional bool) (*dataset.Ratings, err
 func (d Data) Documents(ctx context.Context, vocabulary []string, size int) (*dataset.Documents, error) {
 	if d.rows != nil {
 		return nil, errors.New("documents are read from a file")
+	}
+	if err := d.refuseWeights("documents"); err != nil {
+		return nil, err
 	}
 	set, err := documents.Read(d.Path, documents.Options{
 		Vocabulary: vocabulary, Size: size, FirstWord: d.FirstWord, TrainedFromZero: d.TrainedFromZero,
@@ -167,5 +195,5 @@ func encode(schema *dataset.Schema, table *dataset.Table, o dataset.Options) (tr
 		return trainers.Data{}, err
 	}
 	rows, err := schema.Encode(table, o)
-	return trainers.Data{Rows: rows, Labels: labels, Targets: targets}, err
+	return trainers.Data{Rows: rows, Labels: labels, Targets: targets, Weights: o.Weights}, err
 }

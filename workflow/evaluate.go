@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -18,7 +19,15 @@ import (
 // Evaluation says what to measure, besides all that is cheap.
 type Evaluation struct {
 	Seed       *uint64 `placeholder:"N" help:"Seed of the random numbers in a likelihood or a perplexity (default: 1)."`
+	Samples    *int    `placeholder:"N" help:"Samples to compare with the rows by AATS, pair correlations and principal components (default: up to 1,000 for an alignment or a model with a trajectory, and otherwise 0)."`
 	Likelihood `group:"Likelihood"`
+}
+
+// Check reports a setting that is out of range.
+func (e Evaluation) Check() error {
+	samples := valueOr(e.Samples, 0)
+	isInRange := samples == 0 || samples >= fewestLikened && samples <= mostLikened
+	return cmp.Or(require(isInRange, "samples", samples, "0, or from 50 to 10,000"), e.Likelihood.Check())
 }
 
 // Evaluator is a model that can [Model.Evaluate].
@@ -64,8 +73,10 @@ func (e Encoded) EvaluateWith(ctx context.Context, data Data, settings Evaluatio
 	s.AddFact("rows", encoded.Rows.Shape()[0])
 	s.Add(figures)
 	noteTrainingRows(&s, e.Model.About().Training, models.HashRows(encoded.Rows))
-	if !settings.Find {
-		return s, nil
+	figures, err = e.likeness(ctx, encoded.Rows, settings)
+	s.Add(figures)
+	if err != nil || !settings.Find {
+		return s, err
 	}
 	figures, err = e.likelihood(ctx, encoded.Rows, settings)
 	s.Add(figures)
@@ -200,6 +211,8 @@ func onDataAlone(model models.Model, data Data, settings Evaluation) error {
 	switch {
 	case settings.Find:
 		return unable(model, "give a likelihood")
+	case valueOr(settings.Samples, 0) > 0:
+		return unable(model, "compare samples with rows")
 	case data.namesLabels():
 		return unable(model, "be measured against labels")
 	}

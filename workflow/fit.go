@@ -143,7 +143,7 @@ func (j *Job) checkOutput(data Data, design Design) error {
 	if j.out == "" {
 		return nil
 	}
-	inputs := []string{data.Path, data.Labels}
+	inputs := []string{data.Path, data.Labels, data.Weights}
 	reader, readsMore := design.(interface{ Inputs() []string })
 	if readsMore {
 		inputs = append(inputs, reader.Inputs()...)

@@ -35,6 +35,23 @@ func (l Likelihood) settings(seed uint64) likelihood.Settings {
 	return likelihood.Settings{Method: l.LogZMethod, Runs: l.AISRuns, Temperatures: l.AISTemperatures, Seed: seed}
 }
 
+// telling returns the settings for log Z, which tell the context's listeners of each retry.
+func (e Evaluation) telling(ctx context.Context) likelihood.Settings {
+	settings := e.settings(valueOr(e.Seed, defaultSeed))
+	settings.OnRetry = func(e likelihood.Estimate) {
+		Inform(ctx, "after %d temperatures AIS gives log Z %.2f, and reverse AIS %.2f; running longer",
+			e.Temperatures, e.LogZ, e.Reverse)
+	}
+	return settings
+}
+
+func warnOfDisagreement(ctx context.Context, e likelihood.Estimate) {
+	if !e.Agrees() {
+		Warn(ctx, "AIS and reverse AIS differ by %.1f nats, so trust neither; log Z is probably between them",
+			math.Abs(e.Reverse-e.LogZ))
+	}
+}
+
 // likelihood gives nats for a row, without its label. Densities are in the file's own units.
 func (e Encoded) likelihood(ctx context.Context, rows *tensor.Dense, how Evaluation) (s Summary, err error) {
 	inputs, findBounds, isDeep, err := e.bounder(how.Likelihood)
@@ -44,11 +61,7 @@ func (e Encoded) likelihood(ctx context.Context, rows *tensor.Dense, how Evaluat
 	if dense.HasBlanks(rows) {
 		return s, errors.New("the likelihood needs rows without blanks")
 	}
-	settings := how.settings(valueOr(how.Seed, defaultSeed))
-	settings.OnRetry = func(e likelihood.Estimate) {
-		Inform(ctx, "after %d temperatures AIS gives log Z %.2f, and reverse AIS %.2f; running longer",
-			e.Temperatures, e.LogZ, e.Reverse)
-	}
+	settings := how.telling(ctx)
 	states, err := likelihood.Binarise(rows, inputs, settings.Seed)
 	if err != nil {
 		return s, err
@@ -65,10 +78,7 @@ func (e Encoded) likelihood(ctx context.Context, rows *tensor.Dense, how Evaluat
 	if err != nil {
 		return s, err
 	}
-	if !bounds.Agrees() {
-		Warn(ctx, "AIS and reverse AIS differ by %.1f nats, so trust neither; log Z is probably between them",
-			math.Abs(bounds.Reverse-bounds.LogZ))
-	}
+	warnOfDisagreement(ctx, bounds.Estimate)
 	s.Add(likelihoodSummary(bounds, independent, logScale(e.Schema), isDeep))
 	return s, nil
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"reflect"
+	"strings"
 
 	"github.com/pkg/errors"
 
 	"github.com/deepbelief/deepbelief/dataset"
+	"github.com/deepbelief/deepbelief/dataset/alignment"
 	"github.com/deepbelief/deepbelief/trainers"
 )
 
@@ -43,11 +45,13 @@ func (l LayerSettings) stack(hidden ...int) Stack {
 // RBM is the design of a machine with one hidden layer. With labels it also classifies.
 //
 // On a table of measurements or categories it is the model of package tabular. It is a classic restricted Boltzmann
-// machine on images and binary data, and wherever a setting is given that only such a machine has.
+// machine on images and binary data, and wherever a setting is given that only such a machine has. On aligned
+// sequences it is the model of package family.
 type RBM struct {
-	Hidden  *int `placeholder:"N" help:"Number of hidden units (default: from 64 to 500, by the data's size)."`
+	Hidden  *int `placeholder:"N" help:"Number of hidden units (default: from 64 to 500, by the data's size; 100 for an alignment)."`
 	Classic bool `help:"Train a classic RBM on a table too, in place of the table model. So does any flag for its units or its chains, such as --method."`
 	LayerSettings
+	Aligned `group:"Alignments"`
 }
 
 // Check implements Design.
@@ -58,7 +62,7 @@ func (r RBM) Check() error {
 		}
 		r.WeightDecay = nil
 	}
-	return cmp.Or(r.checkUnits(), r.stack(valueOr(r.Hidden, 1)).Check())
+	return cmp.Or(r.checkUnits(), r.Aligned.check(), r.stack(valueOr(r.Hidden, 1)).Check())
 }
 
 // wantsClassic reports whether a setting is given that the table model has no use for.
@@ -71,7 +75,7 @@ func (r RBM) wantsClassic() bool {
 
 // resuming goes on with a classic RBM if the checkpoint has one, as one from before the table model does.
 func (r RBM) resuming(stages []trainers.SavedStage) Design {
-	r.Classic = r.Classic || !trainers.IsTableStage(stages[0].Name)
+	r.Classic = r.Classic || !trainers.IsTableStage(stages[0].Name) && stages[0].Name != trainers.FamilyStage
 	r.saved = fromFirstRelease(stages)
 	r.firstRelease = r.saved != nil
 	return r
@@ -79,6 +83,18 @@ func (r RBM) resuming(stages []trainers.SavedStage) Design {
 
 // Plan implements Design.
 func (r RBM) Plan(ctx context.Context, data Data) (*Plan, error) {
+	if r.mayBeFamily(data) {
+		sequences, err := data.Alignment(ctx, alignment.Shape{Alphabet: alphabets[strings.ToLower(r.Alphabet)]})
+		if err != nil {
+			return nil, err
+		}
+		if sequences != nil {
+			return r.planFamily(ctx, data, sequences)
+		}
+	}
+	if err := r.Aligned.refuse(); err != nil {
+		return nil, err
+	}
 	source, err := r.read(ctx, data)
 	if err != nil {
 		return nil, err
@@ -97,6 +113,9 @@ func (r RBM) Plan(ctx context.Context, data Data) (*Plan, error) {
 		return nil, err
 	}
 	hidden := defaultHidden(source.table.Rows(), schema.Width())
+	if valueOr(r.Method, "") == trainers.Trajectory {
+		hidden = min(hidden, trainers.DefaultTrajectoryHidden)
+	}
 	if r.firstRelease {
 		hidden = firstHidden(schema.Width())
 	}

@@ -59,6 +59,9 @@ func (s Sequence) Plan(ctx context.Context, data Data) (*Plan, error) {
 	if data.namesLabels() {
 		return nil, errors.New("a sequence model takes no labels: it forecasts every column that is not context")
 	}
+	if err := data.refuseWeights("rows in a sequence"); err != nil {
+		return nil, err
+	}
 	table, options, err := data.Table(ctx)
 	if err != nil {
 		return nil, err

@@ -124,6 +124,13 @@ func (s Stack) check(schema *dataset.Schema) error {
 			return err
 		}
 	}
+	isOneRBM := len(s.Layers) == 1 && !s.alwaysDBN && s.Below == nil && s.Joint == nil && s.UpDown == nil
+	for _, layer := range greedy.Layers {
+		err := require(isOneRBM || layer.Method != trainers.Trajectory, "method", layer.Method, "cd, pcd or tempering, except for an RBM")
+		if err != nil {
+			return err
+		}
+	}
 	if s.Joint != nil {
 		if err := s.checkJoint(greedy); err != nil {
 			return err

@@ -11,6 +11,8 @@ type Summary struct {
 	Figures []Figure
 	// Verdict is nil unless the summary judges the model.
 	Verdict *Verdict
+	// Exhibits shows what some figures were found from. A report has them, and need not find them again.
+	Exhibits []Exhibit
 }
 
 // Fact is something other than a measure of quality, such as a count of rows or a list of layers.
@@ -136,6 +138,7 @@ func (s Summary) Map() map[string]any {
 func (s *Summary) Add(other Summary) {
 	s.Facts = append(s.Facts, other.Facts...)
 	s.Figures = append(s.Figures, other.Figures...)
+	s.Exhibits = append(s.Exhibits, other.Exhibits...)
 	if other.Verdict != nil {
 		s.Verdict = other.Verdict
 	}

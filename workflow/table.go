@@ -3,6 +3,7 @@ package workflow
 import (
 	"io"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/pkg/errors"
@@ -27,6 +28,8 @@ type Table struct {
 	Texts     []TextColumn
 	// Verbatim, unless nil, is the table as text in the input's own spelling, and is written in place of CSV.
 	Verbatim []byte
+	// FASTA, unless nil, is the rows as sequences. It is written in place of CSV, except to a file named .csv.
+	FASTA []byte
 	// Summary has anything that is known of the table as a whole, such as the number of cells filled.
 	Summary Summary
 }
@@ -47,6 +50,9 @@ type Row map[string]any
 
 // TableExtensions lists how the name of a table's file may end. None is allowed, for the likes of /dev/stdout.
 func TableExtensions() []string { return []string{".csv", ".npy", ".txt", ""} }
+
+// FASTAExtensions lists how the name of a file of sequences may end.
+func FASTAExtensions() []string { return []string{".fasta", ".fa", ".faa", ".fna", ".a2m"} }
 
 // Vector returns a table with one column of numbers, after any texts.
 func Vector(key, name string, values []float64, texts ...TextColumn) *Table {
@@ -110,18 +116,29 @@ func (t *Table) isSpelt(c int) bool {
 // Save writes the table as text, or only its Values if the name ends in .npy. After a failure an
 // existing file is unchanged.
 func (t *Table) Save(path string) error {
-	if extension(path) == ".npy" {
+	switch ending := extension(path); {
+	case ending == ".npy":
 		return safefile.Write(path, func(w io.Writer) error { return dataset.WriteNPY(w, t.Values) })
+	case ending == ".csv" && t.FASTA != nil:
+		return safefile.Write(path, t.writeCSV)
+	case slices.Contains(FASTAExtensions(), ending) && t.FASTA == nil:
+		return errors.Errorf("cannot write %s: only a model of an alignment gives FASTA", path)
 	}
 	return safefile.Write(path, t.Write)
 }
 
-// Write writes the table as CSV with a header, or else Verbatim.
+// Write writes the table as CSV with a header, or else Verbatim or FASTA.
 func (t *Table) Write(w io.Writer) error {
-	if t.Verbatim != nil {
-		_, err := w.Write(t.Verbatim)
-		return errors.WithStack(err)
+	for _, text := range [][]byte{t.Verbatim, t.FASTA} {
+		if text != nil {
+			_, err := w.Write(text)
+			return errors.WithStack(err)
+		}
 	}
+	return t.writeCSV(w)
+}
+
+func (t *Table) writeCSV(w io.Writer) error {
 	var header []string
 	t.eachColumn(
 		func(column *TextColumn) { header = append(header, column.Name) },

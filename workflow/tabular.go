@@ -63,6 +63,7 @@ func (r RBM) planTable(ctx context.Context, source reading, schema *dataset.Sche
 	shape := shapeOf(schema)
 	shape.Hidden = valueOr(r.Hidden, trainers.DefaultTableHidden(cells.Rows(), len(cells)))
 	settings := r.clamping(cells.Rows())
+	settings.RowWeights = source.options.Weights
 	if !shape.Labelled && settings.Emphasis.Label != settings.Emphasis.Others {
 		return nil, errors.Wrapf(ErrNoLabels, "the %s objective needs labels", *r.Objective)
 	}

@@ -63,6 +63,7 @@ func (t tableModel) repeat(ctx context.Context, trainer *trainers.Trainer, sourc
 	if err != nil {
 		return t, err
 	}
+	settings.RowWeights = source.options.Weights
 	shape := shapeOf(t.schema)
 	shape.Hidden = t.model.Hidden
 	model, err := tabular.New(cells, shape)

@@ -65,6 +65,9 @@ func Judge(s Summary) *Verdict {
 		v.addFault("Of its %d top units, %d have died and %d are always on. Train it with a lower rate or fewer units.",
 			s.count("top_units"), s.count("dead_units"), s.count("saturated_units"))
 	}
+	if slices.ContainsFunc(s.Facts, func(f Fact) bool { return f.Name == copyingFact && f.Value == true }) {
+		v.addFault("Its samples copy these rows. Train it for fewer epochs, or with fewer units.")
+	}
 	switch {
 	case contests > 0 && wins == 0:
 		v.Grade, v.Headline = Poor, "This model is no better than a trivial rule."

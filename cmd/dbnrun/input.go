@@ -7,7 +7,7 @@ import (
 
 // dataFlags name the data of any command that reads some.
 type dataFlags struct {
-	Data             string `required:"" placeholder:"FILE" help:"${data=Rows: CSV, .xlsx, Parquet, .npy, .npz or IDX, gzipped or not; - is standard input.}"`
+	Data             string `required:"" placeholder:"FILE" help:"${data=Rows: CSV, .xlsx, Parquet, .npy, .npz, IDX or FASTA, gzipped or not; - is standard input.}"`
 	workflow.Reading `group:"Reading the data"`
 }
 

@@ -107,19 +107,27 @@ func (t transformCommand) Run(c *console) error {
 	})
 }
 
-type scoreCommand struct{ keepFlags }
+type scoreCommand struct {
+	keepFlags
+	workflow.Mutants `group:"Reading the data"`
+}
 
 func (scoreCommand) Help() string {
 	return `Blanks are neutral. A model of a table also gives the row's percentile among its training rows, and the
 columns most to blame.
 
-Example:
+Examples:
 
-	dbnrun score rbm.safetensors --data new.csv --out scores.csv`
+	dbnrun score rbm.safetensors --data new.csv --out scores.csv
+	dbnrun score family.safetensors --data mutations.csv --reference wild-type.fasta`
 }
 
 func (s scoreCommand) Run(c *console) error {
+	if err := checkOutput(s.Out, nil, s.Reference); err != nil {
+		return err
+	}
 	return s.answer(c, func(model *workflow.Model, data workflow.Data) (*workflow.Table, error) {
+		data.Mutants = s.Mutants
 		return model.Score(c.ctx, data)
 	})
 }

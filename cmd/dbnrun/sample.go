@@ -10,7 +10,7 @@ import (
 
 type sampleCommand struct {
 	modelArgument
-	Out  string `placeholder:"FILE" help:"A .png, .gif, .csv or .npy file (default: CSV on standard output)."`
+	Out  string `placeholder:"FILE" help:"A .png, .gif, .csv, .npy or .fasta file (default: CSV, or FASTA for a family, on standard output)."`
 	Data string `placeholder:"FILE" help:"For a sequence model, the sequences to continue by --count rows each."`
 	workflow.Sampling
 	workflow.Reading `group:"Reading the data"`
@@ -24,11 +24,12 @@ Examples:
 
 	dbnrun sample dbn.safetensors --out digits.png
 	dbnrun sample dbn.safetensors --label 7 --count 20 --out sevens.npy
-	dbnrun sample walk.safetensors --data start.csv --count 300 --out onward.csv`
+	dbnrun sample walk.safetensors --data start.csv --count 300 --out onward.csv
+	dbnrun sample family.safetensors --temperature 0.7 --given 5=C --out designs.fasta`
 }
 
 func (s sampleCommand) Run(c *console) error {
-	extensions := workflow.TableExtensions()
+	extensions := append(workflow.TableExtensions(), workflow.FASTAExtensions()...)
 	if s.Data == "" {
 		extensions = append([]string{".png", ".gif"}, extensions...)
 	}

@@ -20,6 +20,7 @@ type trainCommands struct {
 // trainFlags are common to every command that trains one model.
 type trainFlags struct {
 	Out               string `required:"" placeholder:"MODEL" help:"The model file to write."`
+	Weights           string `group:"Training" placeholder:"COLUMN|FILE" help:"How much each row counts. A row of weight 0 is as if it were absent."`
 	workflow.Training `group:"Training"`
 	logFlags          `group:"Training"`
 }
@@ -27,6 +28,7 @@ type trainFlags struct {
 // train fits a design with progress, saves the model, and prints the result.
 func (f trainFlags) train(c *console, data workflow.Data, design workflow.Design) error {
 	f.Training.Out = f.Out
+	data.Weights = f.Weights
 	job, err := workflow.Prepare(c.ctx, data, design, f.Training)
 	if err != nil {
 		return err
@@ -51,7 +53,8 @@ func (trainRBMCommand) Help() string {
 	return `Examples:
 
 	dbnrun train rbm --data images.npy --hidden 500 --out rbm.safetensors
-	dbnrun train rbm --data table.csv --label-column class --method pcd --out rbm.safetensors`
+	dbnrun train rbm --data table.csv --label-column class --method pcd --out rbm.safetensors
+	dbnrun train rbm --data family.fasta --out family.safetensors`
 }
 
 func (t trainRBMCommand) Run(c *console) error { return t.train(c, t.data(), t.RBM) }

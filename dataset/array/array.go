@@ -17,6 +17,8 @@ type Array struct {
 	offsets []int // for Fortran order: where each cell of row 0 lies
 	chunks  [][]byte
 	sparse  *sparseRows // in place of chunks
+	// selected, unless nil, has the file's number for each row.
+	selected []int
 }
 
 // header is what a file says of its array.
@@ -34,8 +36,27 @@ type header struct {
 	decode  func([]byte) float64
 }
 
+// Select returns an array of those rows, which shares this one's memory.
+func (a *Array) Select(rows []int) *Array {
+	some := *a
+	some.Shape = append([]int{len(rows)}, a.Shape[1:]...)
+	some.selected = make([]int, len(rows))
+	for k, i := range rows {
+		some.selected[k] = a.inFile(i)
+	}
+	return &some
+}
+
+func (a *Array) inFile(row int) int {
+	if a.selected == nil {
+		return row
+	}
+	return a.selected[row]
+}
+
 // Row fills dst, which has Width elements, with row i.
 func (a *Array) Row(i int, dst []float64) {
+	i = a.inFile(i)
 	start := i * a.Width
 	switch {
 	case a.sparse != nil:
@@ -57,6 +78,7 @@ func (a *Array) Row(i int, dst []float64) {
 
 // At returns the element in row i and column j.
 func (a *Array) At(i, j int) float64 {
+	i = a.inFile(i)
 	switch {
 	case a.sparse != nil:
 		return a.sparse.at(i, j)

@@ -1,0 +1,106 @@
+package trainers_test
+
+import (
+	"bytes"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"gonum.org/v1/gonum/floats"
+
+	"github.com/deepbelief/deepbelief/dataset/alignment"
+	"github.com/deepbelief/deepbelief/internal/oracle"
+	"github.com/deepbelief/deepbelief/models"
+	"github.com/deepbelief/deepbelief/models/family"
+	"github.com/deepbelief/deepbelief/trainers"
+	"github.com/deepbelief/deepbelief/units"
+)
+
+// hairpins are RNAs of six sites. The first pairs with the last, the second with the fifth, and the others are free.
+func hairpins() *alignment.Alignment {
+	random := rand.New(rand.NewPCG(1, 2))
+	a := &alignment.Alignment{Shape: alignment.Shape{Alphabet: alignment.RNA, Sites: 6}, Names: make([]string, 500)}
+	base := func() byte { return byte(random.IntN(4)) }
+	for range a.Names {
+		first, second := base(), base()
+		a.Codes = append(a.Codes, first, second, base(), base(), 3-second, 3-first)
+	}
+	return a
+}
+
+func trainFamily(t *testing.T, sequences trainers.Sequences, change func(*trainers.CD)) *family.Model {
+	model := oracle.Must(family.New(sequences.Shape, units.Side{units.NewDReLU(8)}, 1))
+	c := trainers.DefaultFamily("", sequences)
+	change(&c)
+	oracle.OK(t, new(trainers.Trainer).Family(t.Context(), model, sequences, c))
+	return oracle.Must(models.Read(bytes.NewReader(bytesOf(model)))).(*family.Model)
+}
+
+func TestAFamilyFindsItsPairs(t *testing.T) {
+	model := trainFamily(t, trainers.Sequences{Alignment: hairpins()}, func(c *trainers.CD) {
+		c.Epochs, c.Rate, c.Steps, c.L1Squared = 60, 0.03, 2, 0.05
+	})
+	order := make([]int, 36)
+	floats.Argsort(model.Contacts().Float64s(), order)
+	if strongest := slices.Sorted(slices.Values(order[32:])); !slices.Equal(strongest, []int{0*6 + 5, 1*6 + 4, 4*6 + 1, 5*6 + 0}) {
+		t.Errorf("the strongest couplings are at %v", strongest)
+	}
+	for _, letters := range model.Motif(0) {
+		oracle.Close(t, "the sum of a site's weights", floats.Sum(letters), 0, 1e-5)
+	}
+	const adenine, uracil = 0, 3
+	pairedShare := func(temperature float64) float64 {
+		g := models.Generation{Count: 200, Steps: 60, Temperature: temperature}
+		counts := oracle.Must(model.Sample(t.Context(), g, map[int]byte{0: adenine})).Counts(nil)
+		oracle.Close(t, "the held letter's count", counts[adenine], 200, 0)
+		return counts[5*5+uracil] / 200
+	}
+	if warm, cold := pairedShare(1), pairedShare(0.6); warm < 0.7 || cold <= warm {
+		t.Errorf("U faces the held A in %g of the samples, and in %g of the cold ones", warm, cold)
+	}
+}
+
+func TestASequenceOfNoWeightIsAbsent(t *testing.T) {
+	all, brief := hairpins(), func(c *trainers.CD) { c.Epochs = 2 }
+	weights := slices.Repeat([]float64{0, 1, 2, 1}, all.Len()/4)
+	var present []int
+	for i, weight := range weights {
+		if weight > 0 {
+			present = append(present, i)
+		}
+	}
+	without := trainers.Sequences{Alignment: all.Select(present), Weight: slices.Repeat([]float64{1, 2, 1}, all.Len()/4)}
+	if !bytes.Equal(bytesOf(trainFamily(t, trainers.Sequences{Alignment: all, Weight: weights}, brief)), bytesOf(trainFamily(t, without, brief))) {
+		t.Error("the sequences of weight 0 changed the model")
+	}
+}
+
+// One plain step with the penalty differs from one without by the rate times the penalty's slope.
+func TestL1SquaredFollowsItsPenalty(t *testing.T) {
+	const visible, hidden, strength, rate = 6, 3, 2.0, 0.1
+	step := func(strength float64) []float32 {
+		rbm, c := newRBM(visible, hidden), trainers.DefaultCD()
+		c.Schedule, c.L1Squared = trainers.Schedule{Epochs: 1, Batch: 64, Rate: rate}, strength
+		data := trainers.Data{Rows: oracle.Matrix(oracle.States(rbm.Visible)...)}
+		oracle.OK(t, new(trainers.Trainer).RBM(t.Context(), rbm, data, c))
+		return rbm.Weights.Float32s()
+	}
+	start, plain, penalised := newRBM(visible, hidden).Weights.Float32s(), step(0), step(strength)
+	penalty := func(changed int, change float64) float64 {
+		sums := make([]float64, hidden)
+		for i, w := range start {
+			if i == changed {
+				sums[i%hidden] += math.Abs(float64(w) + change)
+			} else {
+				sums[i%hidden] += math.Abs(float64(w))
+			}
+		}
+		return strength / (2 * visible) * floats.Dot(sums, sums)
+	}
+	for i := range start {
+		const small = 1e-7
+		slope := (penalty(i, small) - penalty(i, -small)) / (2 * small)
+		oracle.Close(t, "the penalty's move", float64(penalised[i]-plain[i]), -rate*slope, 1e-6)
+	}
+}
