@@ -67,10 +67,25 @@ func (d Deep) Join(parity int, states gorgonia.Nodes) *gorgonia.Node {
 
 // Part takes one layer out of its side of the machine.
 func (d Deep) Part(layer int, side *gorgonia.Node) *gorgonia.Node {
-	if layer < 2 && layer+2 >= len(d.Layers) {
-		return side
+	return d.Builder.Keep(d.Builder.Ops.Part(side, d.Span(layer)))
+}
+
+// given is the distribution of one side. It takes each layer's mean and sample apart, so that the layer's own
+// product can make them.
+func (d Deep) given(parity int, input *gorgonia.Node) Conditional {
+	means := make(gorgonia.Nodes, len(d.Layers))
+	for layer := parity; layer < len(d.Layers); layer += 2 {
+		means[layer] = Given(d.Builder, d.Layers[layer], d.Part(layer, input)).Mean
 	}
-	return d.Builder.Keep(d.Builder.Ops.Columns(side, d.Span(layer)))
+	sample := func(c Conditional) *gorgonia.Node {
+		states := make(gorgonia.Nodes, len(d.Layers))
+		for layer := parity; layer < len(d.Layers); layer += 2 {
+			one := Conditional{Input: d.Part(layer, c.Input), Mean: d.Part(layer, c.Mean), builder: d.Builder, units: d.Layers[layer]}
+			states[layer] = one.Sample()
+		}
+		return d.Join(parity, states)
+	}
+	return Conditional{Input: input, Mean: d.Join(parity, means), sampleByLayer: sample}
 }
 
 // Up implements Coupling.

@@ -33,6 +33,8 @@ type Conditional struct {
 
 	builder *graph.Builder
 	units   units.Side
+	// sampleByLayer is set, in place of those, for a side of a deep machine.
+	sampleByLayer func(Conditional) *gorgonia.Node
 }
 
 // Given returns the distribution of units that get this total input.
@@ -42,6 +44,9 @@ func Given(b *graph.Builder, side units.Side, input *gorgonia.Node) Conditional 
 
 // Sample draws a state. Each call adds a sampler with numbers of its own.
 func (c Conditional) Sample() *gorgonia.Node {
+	if c.sampleByLayer != nil {
+		return c.sampleByLayer(c)
+	}
 	b := c.builder
 	if c.units.SamplesFromMean() {
 		return b.Keep(b.Ops.Sample(c.Mean, c.units, b.Random))
@@ -63,13 +68,20 @@ func (s State) Phase() ops.Phase {
 
 // HiddenGiven is p(h | v).
 func (m Machine) HiddenGiven(v *gorgonia.Node) Conditional {
-	return Given(m.Builder, m.Hidden, m.For(v).Coupling.Up(v))
+	return m.given(Odd, m.Hidden, m.For(v).Coupling.Up(v))
+}
+
+func (m Machine) given(parity int, side units.Side, input *gorgonia.Node) Conditional {
+	if deep, ok := m.Coupling.(Deep); ok {
+		return deep.given(parity, input)
+	}
+	return Given(m.Builder, side, input)
 }
 
 // VisibleGiven is p(v | h). For multinomial units it is that of one draw, unless [Machine.For] gave their number.
 func (m Machine) VisibleGiven(h *gorgonia.Node) Conditional {
 	b := m.Builder
-	visible := Given(b, m.Visible, m.Coupling.Down(h))
+	visible := m.given(Even, m.Visible, m.Coupling.Down(h))
 	if m.draws != nil {
 		visible.Mean = b.Keep(b.Ops.Blend(visible.Mean, m.draws, nil))
 	}

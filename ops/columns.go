@@ -20,6 +20,7 @@ func (e *Engine) Join(left, right *gorgonia.Node) (*gorgonia.Node, error) {
 		copy(out, left.row(r))
 		copy(out[split:], right.row(r))
 	})
+	o.joins = true
 	o.differentiable = []bool{true, true}
 	o.gradient = func(_ gorgonia.Nodes, _, grad *gorgonia.Node) (gorgonia.Nodes, error) {
 		var n nodes
@@ -30,6 +31,30 @@ func (e *Engine) Join(left, right *gorgonia.Node) (*gorgonia.Node, error) {
 		return grads, n.err
 	}
 	return o.apply(left, right)
+}
+
+// Part is Columns without a copy, where the span is all of x or a matrix that x was joined from. It then returns
+// that node itself, so a graph.Program can pass over the Join, and fuse the ops on either side of it.
+func (e *Engine) Part(x *gorgonia.Node, span units.Span) (*gorgonia.Node, error) {
+	if x == nil || x.Dims() != 2 {
+		return e.Columns(x, span)
+	}
+	if span.From == 0 && span.To == x.Shape()[1] {
+		return x, nil
+	}
+	o := opOf(x)
+	if o == nil || !o.joins {
+		return e.Columns(x, span)
+	}
+	left, right := o.inputs[0], o.inputs[1]
+	split := left.Shape()[1]
+	switch {
+	case span.To <= split:
+		return e.Part(left, span)
+	case span.From >= split:
+		return e.Part(right, units.Span{From: span.From - split, To: span.To - split})
+	}
+	return e.Columns(x, span)
 }
 
 // Columns copies a span of the columns of x. It is differentiable.

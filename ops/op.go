@@ -31,6 +31,7 @@ type op struct {
 	sampler  *sampler   // a Sample or a Draw
 	shift    *scaled    // an AddRow that adds this to every row alike
 	sumsRows bool       // a weighted sum of the rows of its inputs
+	joins    bool       // a Join
 	// declares is set on the op that Declare ends in.
 	declares *declaration
 
