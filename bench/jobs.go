@@ -15,7 +15,7 @@ import (
 // job is one row of the table.
 type job struct {
 	name string
-	// peer is a function in peers.py, and then its arguments.
+	// peer is a Python function that has @job, and then its arguments. It is nil if there is no peer.
 	peer []any
 	// ours does the same work once, and returns the time of the part that the peer times.
 	ours func(inputs) (time.Duration, error)
@@ -36,6 +36,11 @@ var jobs = []job{
 	{"fine-tuning 784-500-500-2000-10", []any{"fine_tuning"}, fineTuning},
 	{"sampling 784×500, 100 chains", []any{"sampling"}, sampling},
 	{"AIS 784×500, 128 runs", []any{"ais"}, ais},
+	{"up-down 784-500-500-2000", []any{"up_down"}, upDown},
+	{"DBM 784-500-1000, 10 rounds of mean field, 5 sweeps of 100 chains", []any{"deep_machine"}, deepMachine},
+	{"general BM of 64 + 16 units, 12 sweeps of 128 replicas", []any{"general_machine"}, generalMachine},
+	{"sparse RBM, 10,000 columns with 0.5% on, 100 hidden", []any{"wide_rbm"}, wideRBM},
+	{"one row through Classify, 784-500-500-2000, 1,000 times", []any{"one_row"}, oneRow},
 }
 
 // inputs is what every job is given.

@@ -1,7 +1,7 @@
 package main
 
 import (
-	_ "embed"
+	"embed"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -20,13 +20,13 @@ import (
 	"github.com/deepbelief/deepbelief/internal/kernel"
 )
 
-//go:embed peers.py
-var peersScript string
+//go:embed *.py
+var scripts embed.FS
 
 // settling is longer than the peers' idle threads spin.
 const settling = 250 * time.Millisecond
 
-// peers is a running peers.py.
+// peers is a running serve.py.
 type peers struct {
 	process  *exec.Cmd
 	requests io.WriteCloser
@@ -38,19 +38,23 @@ func installPeers(dir string) (python string, err error) {
 	if _, err := os.Stat(python); err == nil {
 		return python, nil
 	}
-	install := exec.Command("micromamba", "create", "-y", "-q", "-p", dir, "-c", "conda-forge", "pytorch-cpu=*=cpu_mkl*", "scikit-learn")
+	install := exec.Command("micromamba", "create", "-y", "-q", "-p", dir, "-c", "conda-forge",
+		"pytorch-cpu=*=cpu_mkl*", "scikit-learn", "pandas", "pyarrow")
 	install.Stdout, install.Stderr = os.Stderr, os.Stderr
 	return python, errors.Wrap(install.Run(), "installing the peers")
 }
 
-func startPeers(python, cache, mnistDir string, rows int) (p *peers, err error) {
+func startPeers(python, cache, scratch, mnistDir string, rows int) (p *peers, err error) {
 	if python == "" {
-		python, err = installPeers(filepath.Join(cache, "peers"))
+		python, err = installPeers(filepath.Join(cache, "python"))
 		if err != nil {
 			return nil, err
 		}
 	}
-	p = &peers{process: exec.Command(python, "-c", peersScript, mnistDir, strconv.Itoa(rows))}
+	if err := os.CopyFS(scratch, scripts); err != nil {
+		return nil, errors.WithStack(err)
+	}
+	p = &peers{process: exec.Command(python, filepath.Join(scratch, "serve.py"), mnistDir, strconv.Itoa(rows))}
 	p.process.Stderr = os.Stderr
 	if kernel.Active().Name() == "avx2" {
 		// PyTorch's three libraries are held to the same instructions as we are.
@@ -79,17 +83,20 @@ func (p *peers) stop() {
 	}
 }
 
-// time runs a function of peers.py once in each of its ways.
+// time runs a function of the peers in each of its ways.
 func (p *peers) time(call []any) (times peerTimes, err error) {
 	err = json.NewEncoder(p.requests).Encode(call)
 	if err == nil {
 		err = p.answers.Decode(&times)
 	}
+	if err == nil && times == nil {
+		err = errors.New("the job failed")
+	}
 	time.Sleep(settling)
 	return times, errors.Wrap(err, "timing the peers")
 }
 
-// peerTimes holds seconds by the names that peers.py gives.
+// peerTimes holds seconds by the names that the peers give.
 type peerTimes map[string]float64
 
 func (p peerTimes) keepBest(latest peerTimes) {
@@ -106,7 +113,7 @@ func (p peerTimes) fastest() float64 { return slices.Min(slices.Collect(maps.Val
 func (p peerTimes) String() string {
 	var parts []string
 	for _, name := range slices.Sorted(maps.Keys(p)) {
-		parts = append(parts, fmt.Sprintf("%s %.2f", name, p[name]))
+		parts = append(parts, fmt.Sprintf("%s %.3g", name, p[name]))
 	}
 	return strings.Join(parts, ", ")
 }

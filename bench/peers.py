@@ -1,20 +1,8 @@
-"""Time the jobs of the benchmark in the tools that users would pick instead.
+"""The registry of the peers' jobs, and those that train or sample one RBM or net in PyTorch."""
 
-Usage: peers.py MNIST_DIR ROWS
-
-Each line of input is a JSON list: the name of a job, and its arguments. The answer is a line with the seconds
-that each way of doing the job took.
-"""
-
-import gzip
-import json
-import sys
-import timeit
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
-import numpy as np
 import torch
 
 MOMENTUM, DECAY = 0.9, 2e-4
@@ -252,18 +240,3 @@ def ais(images: torch.Tensor) -> Ways:
             state = draw(torch.addmm(torch.lerp(base, a, beta), hidden, w.T, alpha=beta).sigmoid_())
 
     return in_torch(run, images)
-
-
-def main() -> None:
-    raw = gzip.decompress((Path(sys.argv[1]) / "train-images-idx3-ubyte.gz").read_bytes())
-    pixels = np.frombuffer(raw, np.uint8, offset=16).reshape(-1, 784)[: int(sys.argv[2])]
-    images = torch.from_numpy(pixels / np.float32(255))
-    print(json.dumps(True), flush=True)
-    for line in sys.stdin:
-        name, *arguments = json.loads(line)
-        ways = JOBS[name](images, *arguments)
-        print(json.dumps({way: timeit.timeit(work, number=1) for way, work in ways.items()}), flush=True)
-
-
-if __name__ == "__main__":
-    main()

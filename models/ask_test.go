@@ -150,7 +150,7 @@ func TestQuestionsCanBeCancelledMidway(t *testing.T) {
 	}
 }
 
-// BenchmarkOneRow asks a 784-500-500-2000 net about one row. bench/one_row.py does the same arithmetic in NumPy.
+// BenchmarkOneRow asks a 784-500-500-2000 net about one row.
 func BenchmarkOneRow(b *testing.B) {
 	net := labelledNet(784, 500, 500, 2000)
 	rows := map[string]*tensor.Dense{"digit": oracle.Coins(1, 0.19, 1, 784), "dense": dense.Filled(0.5, 1, 784)}
