@@ -17,11 +17,25 @@ func (s *Schema) Encode(t *Table, o Options) (*tensor.Dense, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.checkImageShape(t); err != nil {
+		return nil, err
+	}
+	if s.ImageHeight > 0 && s.allBinary(1) {
+		// Images that fit the stored scaling need no survey. Those from 0 to 255 fail at their first bright pixel.
+		rows, err := s.encodeScaled(n, sources, s.Columns, o)
+		if err == nil {
+			return rows, nil
+		}
+	}
 	scaling, err := s.scalingFor(n)
 	if err != nil {
 		return nil, err
 	}
-	width := s.Width()
+	return s.encodeScaled(n, sources, scaling, o)
+}
+
+func (s *Schema) encodeScaled(n *numbers, sources []int, scaling []Column, o Options) (*tensor.Dense, error) {
+	t, width := n.table, s.Width()
 	if err := input.CheckSize(t.rows, width); err != nil {
 		return nil, errors.Wrap(err, t.source)
 	}

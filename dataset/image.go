@@ -161,13 +161,18 @@ func (s *Schema) allBinary(scale float64) bool {
 	})
 }
 
+func (s *Schema) checkImageShape(t *Table) error {
+	axes, wanted := t.imageAxes(), s.imageAxes()
+	if len(axes) == len(wanted) && s.ImageHeight > 0 && !slices.Equal(axes, wanted) {
+		return errors.Errorf("%s: has %s images, want %s", t.source, spellAxes(axes), spellAxes(wanted))
+	}
+	return nil
+}
+
 // scalingFor returns the stored scaling, unless t holds images in the other usual range: [0,1] for
 // 0 to 255, or the reverse. It refuses a table in which some row would be read another way alone.
 func (s *Schema) scalingFor(n *numbers) ([]Column, error) {
 	t, columns := n.table, n.places
-	if axes := t.imageAxes(); len(axes) == len(s.imageAxes()) && s.ImageHeight > 0 && !slices.Equal(axes, s.imageAxes()) {
-		return nil, errors.Errorf("%s: has %s images, want %s", t.source, spellAxes(axes), spellAxes(s.imageAxes()))
-	}
 	wantsPixels := s.allBinary(maxPixel)
 	if !wantsPixels && (s.ImageHeight == 0 || !s.allBinary(1)) {
 		return s.Columns, nil

@@ -57,21 +57,42 @@ func (a *Array) inFile(row int) int {
 // Row fills dst, which has Width elements, with row i.
 func (a *Array) Row(i int, dst []float64) {
 	i = a.inFile(i)
-	start := i * a.Width
 	switch {
 	case a.sparse != nil:
 		a.sparse.row(i, dst)
-	case a.Dtype == "u1" && !a.fortran && start%chunkBytes+a.Width <= chunkBytes:
-		for j, b := range a.chunks[start/chunkBytes][start%chunkBytes:][:len(dst)] {
-			dst[j] = float64(b)
-		}
 	case a.fortran:
 		for j := range dst {
 			dst[j] = a.element(i + a.offsets[j])
 		}
 	default:
+		for at := i * a.Width * a.size; len(dst) > 0; {
+			rest := a.chunks[at/chunkBytes][at%chunkBytes:]
+			count := min(len(dst), len(rest)/a.size)
+			a.decodeRun(dst[:count], rest)
+			dst, at = dst[count:], at+count*a.size
+		}
+	}
+}
+
+// decodeRun decodes adjacent elements. The usual types have loops of their own, which make no call for each.
+func (a *Array) decodeRun(dst []float64, src []byte) {
+	little := a.order == binary.LittleEndian
+	switch {
+	case a.Dtype == "u1":
+		for j, b := range src[:len(dst)] {
+			dst[j] = float64(b)
+		}
+	case a.Dtype == "f4" && little:
 		for j := range dst {
-			dst[j] = a.element(start + j)
+			dst[j] = float64(math.Float32frombits(binary.LittleEndian.Uint32(src[4*j : 4*j+4])))
+		}
+	case a.Dtype == "f8" && little:
+		for j := range dst {
+			dst[j] = math.Float64frombits(binary.LittleEndian.Uint64(src[8*j : 8*j+8]))
+		}
+	default:
+		for j := range dst {
+			dst[j] = a.decode(src[j*a.size:])
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -95,8 +96,13 @@ func writeArray[T any](out *bufio.Writer, dtype string, t *tensor.Dense, backing
 	header += strings.Repeat(" ", alignment-1-(prefixBytes+len(header))%alignment) + "\n"
 	_, _ = out.Write(binary.LittleEndian.AppendUint16([]byte(npyMagic+"\x01\x00"), uint16(len(header))))
 	_, _ = out.WriteString(header)
-	for _, v := range RowMajor(t, backing) {
-		_, _ = out.Write(encode(out.AvailableBuffer(), v))
+	var encoded []byte
+	for block := range slices.Chunk(RowMajor(t, backing), 32<<10) {
+		encoded = encoded[:0]
+		for _, v := range block {
+			encoded = encode(encoded, v)
+		}
+		_, _ = out.Write(encoded)
 	}
 }
 
