@@ -77,6 +77,8 @@ func planBytes(running []*op, uses uses) {
 	}
 	for _, o := range running {
 		switch {
+		case o.unfolding != nil && !uses.needsFloats(o.node):
+			o.unfolding.bytes = plan[o.node]
 		case o.product == nil:
 		case o.product.drawn != nil:
 			plan.drawToBytes(o.product, uses)

@@ -25,13 +25,15 @@ type op struct {
 	differentiable []bool
 
 	// What Optimise may know of an op. At most one is set.
-	product  *product   // an Affine
-	meanOf   units.Side // a Mean whose one input is the units' total input
-	factors  *factors   // a sum of outer products
-	sampler  *sampler   // a Sample or a Draw
-	shift    *scaled    // an AddRow that adds this to every row alike
-	sumsRows bool       // a weighted sum of the rows of its inputs
-	joins    bool       // a Join
+	product   *product   // an Affine
+	meanOf    units.Side // a Mean whose one input is the units' total input
+	factors   *factors   // a sum of outer products
+	sampler   *sampler   // a Sample or a Draw
+	shift     *scaled    // an AddRow that adds this to every row alike
+	unfolding *unfolding // an Unfold
+	reshapes  bool       // a Reshape
+	sumsRows  bool       // a weighted sum of the rows of its inputs
+	joins     bool       // a Join
 	// declares is set on the op that Declare ends in.
 	declares *declaration
 

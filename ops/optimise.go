@@ -36,7 +36,7 @@ func Optimise(g *gorgonia.ExprGraph, wanted gorgonia.Nodes) {
 //
 // In a fusion, the producer writes straight into its reader's result, and the reader becomes idle. The
 // work is done at the producer's turn, because a built-in op may overwrite the producer's inputs after it.
-var fusions = []func(producer *op, uses uses){fuseMean, fuseDraw}
+var fusions = []func(producer *op, uses uses){shareMemory, fuseMean, fuseDraw}
 
 // fuseMean lets a product apply the activation to each block while that is in the cache.
 func fuseMean(producer *op, uses uses) {

@@ -5,6 +5,7 @@ import (
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/internal/kernel"
 	"github.com/deepbelief/deepbelief/units"
 )
@@ -127,20 +128,50 @@ func (e *Engine) Unfold(images *gorgonia.Node, p Patches) (*gorgonia.Node, error
 	if s.err != nil {
 		return nil, s.err
 	}
-	cells, padded := p.Count()*p.Patch().Cells(), e.scratch(p.padded().Cells())
-	corners, window := p.windows()
 	o := &op{name: s.op, shape: tensor.Shape{count * p.Count(), p.Patch().Cells()}, differentiable: []bool{true}}
-	o.run = func(out value, in []value) {
-		e.eachRow(count, cells, func(worker, i int) {
-			p.overlap(padded[worker], in[0].row(i), kernel.CopyMatrix)
-			kernel.CopyWindows(out.Data[i*cells:][:cells], padded[worker], corners, window)
-		})
-	}
+	o.unfolding = &unfolding{Patches: p, engine: e}
+	o.unfolding.corners, o.unfolding.window = p.windows()
+	o.run = func(out value, in []value) { o.unfolding.run(out.Data, in[0].Matrix) }
 	o.gradient = func(_ gorgonia.Nodes, _, grad *gorgonia.Node) (gorgonia.Nodes, error) {
 		folded, err := e.Fold(grad, nil, p)
 		return gorgonia.Nodes{folded}, err
 	}
 	return o.apply(images)
+}
+
+// unfolding is the work of an Unfold.
+type unfolding struct {
+	Patches
+	engine  *Engine
+	corners []int
+	window  kernel.Matrix
+	images  kernel.Matrix // padded
+	// bytes is set if the patches are read only as bytes. Images from 0 to 1 are then rounded first, and
+	// their patches, which are far larger, never exist as floats.
+	bytes   *nodeBytes
+	rounded kernel.Bytes
+}
+
+func (u *unfolding) run(patches []float32, images kernel.Matrix) {
+	e, padded, cells := u.engine, u.padded().Cells(), len(patches)/images.Rows
+	if u.images.Data == nil {
+		u.images = kernel.Dense(kernel.Aligned(images.Rows*padded), images.Rows, padded)
+	}
+	e.eachRow(images.Rows, padded, func(_, i int) {
+		u.overlap(dense.Row(u.images, i), dense.Row(images, i), kernel.CopyMatrix)
+	})
+	if u.bytes != nil {
+		e.machine.Quantise(&u.rounded, u.images)
+		fit := u.rounded.Range() == kernel.Unit
+		u.bytes.direct, u.bytes.alone = fit, fit
+		if fit {
+			e.machine.UnfoldBytes(&u.bytes.Bytes, &u.rounded, u.corners, u.window, u.Patch().Cells())
+			return
+		}
+	}
+	e.eachRow(images.Rows, cells, func(_, i int) {
+		kernel.CopyWindows(patches[i*cells:][:cells], dense.Row(u.images, i), u.corners, u.window)
+	})
 }
 
 // Fold is the transpose of Unfold: it adds each patch into its place in its image. bias, unless nil, is a vector
@@ -186,32 +217,4 @@ func (e *Engine) Fold(patches, bias *gorgonia.Node, p Patches) (*gorgonia.Node, 
 		return grads, n.err
 	}
 	return o.apply(inputs...)
-}
-
-// Reshape is the numbers of a matrix, in their order, in rows of another length. It is differentiable.
-// Unlike Gorgonia's Reshape, it never lets a later op overwrite x.
-func (e *Engine) Reshape(x *gorgonia.Node, cols int) (*gorgonia.Node, error) {
-	s := shapes{op: "reshape"}
-	rows, before := s.matrix("the input", x, anySize, anySize)
-	if cols < 1 || rows*before%cols != 0 {
-		s.fail("%d×%d numbers do not make rows of %d", rows, before, cols)
-	}
-	if s.err != nil {
-		return nil, s.err
-	}
-	if cols == before {
-		return x, nil
-	}
-	o := &op{name: s.op, shape: tensor.Shape{rows * before / cols, cols}, differentiable: []bool{true}}
-	longer := max(cols, before)
-	o.run = func(out value, in []value) {
-		e.eachRow((len(out.Data)+longer-1)/longer, longer, func(_, i int) {
-			copy(out.Data[i*longer:min((i+1)*longer, len(out.Data))], in[0].Data[i*longer:])
-		})
-	}
-	o.gradient = func(_ gorgonia.Nodes, _, grad *gorgonia.Node) (gorgonia.Nodes, error) {
-		restored, err := e.Reshape(grad, before)
-		return gorgonia.Nodes{restored}, err
-	}
-	return o.apply(x)
 }

@@ -41,3 +41,38 @@ func AddWindows(dst, src []float32, corners []int, shape Matrix) {
 		add(dst[at:at+span:len(dst)], src[i*size:], shape.Rows, shape.Cols, shape.Stride, shape.Cols, 1)
 	}
 }
+
+// UnfoldBytes is CopyWindows for each row of src, which must be in the Unit range. Each row of dst gets cols bytes,
+// which are one or more whole windows.
+func (m *Machine) UnfoldBytes(dst, src *Bytes, corners []int, shape Matrix, cols int) {
+	size := shape.Rows * shape.Cols
+	require(src.span == Unit && cols%size == 0 && len(corners)*size%cols == 0, "windows do not fit")
+	patches := len(corners) * size / cols
+	dst.reset(src.rows*patches, cols)
+	m.spread(src.rows, work(dst.rows, cols, moveCost), func(_, i int) {
+		image, next := src.data[i*src.stride:], corners
+		for patch := i * patches; patch < (i+1)*patches; patch++ {
+			rest := dst.data[patch*dst.stride:][:dst.stride]
+			for range cols / size {
+				rest = copyByteWindow(rest, image[next[0]:], shape)
+				next = next[1:]
+			}
+			clear(rest) // the padding, which short rows may have run into
+		}
+	})
+}
+
+// copyByteWindow returns what is left of dst.
+func copyByteWindow(dst, src []uint8, shape Matrix) []uint8 {
+	const short = 16
+	for r := range shape.Rows {
+		line := src[r*shape.Stride:]
+		if shape.Cols <= short && min(len(dst), len(line)) >= short {
+			*(*[short]uint8)(dst) = [short]uint8(line)
+		} else {
+			copy(dst[:shape.Cols], line)
+		}
+		dst = dst[shape.Cols:]
+	}
+	return dst
+}
