@@ -33,6 +33,9 @@ func (t *Trainer) begin(model models.Model, source Source, algorithm Algorithm, 
 	if err != nil {
 		return nil, err
 	}
+	if err := t.suitPrecision(algorithm); err != nil {
+		return nil, err
+	}
 	s.Engine, err = ops.NewEngine(ops.Config{Threads: t.Threads, Precision: t.precision()})
 	if err != nil {
 		return nil, err

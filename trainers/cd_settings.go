@@ -71,8 +71,9 @@ type CD struct {
 	Binarise bool `json:"binarise,omitempty"`
 	// Centering subtracts running means from both sides in the gradient, which improves likelihood.
 	Centering bool `json:"centering,omitempty"`
-	// Damping is the number of the data's principal components along which a centered gradient is slowed. Clustered
-	// data then allows a far higher rate. It does nothing without Centering, or if the visible units have parameters.
+	// Damping is the number of the data's principal components along which a centered gradient is slowed, as it is along
+	// up to eight of the hidden units'. Clustered data then allows a far higher rate.
+	// It does nothing without Centering, or if the visible units have parameters.
 	Damping int `json:"damping,omitempty"`
 	// SparsityTarget, if above 0, is the mean activity that hidden units are drawn
 	// toward, usually 0.01 to 0.1. SparsityCost is how strongly. A new RBM also starts at the target.

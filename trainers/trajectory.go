@@ -26,6 +26,7 @@ const (
 	// A model that outruns its samples swings between the modes. So each time that it leaves a rung behind its rate
 	// is halved, and doubles again in this many steps.
 	recoverySteps = 40
+	slowestPace   = 1.0 / 64
 )
 
 // ladder is the negative phase of trajectory tempering. The live model's chains swap states with samples of the last
@@ -43,6 +44,24 @@ type ladder struct {
 }
 
 const offeredPart = "offered"
+
+func (c CD) isTrajectory() bool { return c.Method == Trajectory }
+
+// suitPrecision keeps trajectory tempering from bytes. Rounding the weights to those moves a free energy by about
+// a nat, so the samples would be of another model than the one that they are weighed for.
+func (t *Trainer) suitPrecision(algorithm Algorithm) error {
+	if named, ok := algorithm.(renamed); ok {
+		algorithm = named.Algorithm
+	}
+	settings, ok := algorithm.(interface{ isTrajectory() bool })
+	if !ok || !settings.isTrajectory() {
+		return nil
+	}
+	if t.Precision == "" || t.Precision == ops.Fastest {
+		t.Precision = ops.Float32
+	}
+	return Require(t.Precision != ops.Int8, "precision", t.Precision, "auto, f32 or bf16 with the method trajectory")
+}
 
 // singleRBM returns nil for a model that is anything more than one RBM.
 func singleRBM(model models.Model) *models.RBM {
@@ -151,7 +170,7 @@ func choose(b *graph.Builder, column, yes, no *gorgonia.Node) *gorgonia.Node {
 func (l *ladder) run(program *Program, step Step) ([]gorgonia.ValueGrad, error) {
 	isAhead := l.counters.swapRate[0] < leastSwapRate
 	if isAhead {
-		l.counters.pace[0] /= 2
+		l.counters.pace[0] = max(l.counters.pace[0]/2, slowestPace)
 	}
 	if isAhead || isMilestone(step.Progress.Step) {
 		if err := l.addRung(step.Progress.Step); err != nil {
