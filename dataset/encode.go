@@ -51,7 +51,7 @@ func (s *Schema) encodeScaled(n *numbers, sources []int, scaling []Column, o Opt
 		}
 		first += c.Width()
 	}
-	if err := n.encode(scaling, func(i int) []float32 { return data[i*width:] }); err != nil {
+	if err := n.encode(scaling, o, func(i int) []float32 { return data[i*width:] }); err != nil {
 		return nil, err
 	}
 	return tensor.New(tensor.WithShape(t.rows, width), tensor.WithBacking(data)), nil
@@ -82,15 +82,19 @@ func setOneHot(units []float32, category int) {
 }
 
 // encode scales and checks the columns that are not categorical, with row i going to destination(i).
-func (n *numbers) encode(scaling []Column, destination func(i int) []float32) error {
+func (n *numbers) encode(scaling []Column, o Options, destination func(i int) []float32) error {
 	type rule struct {
 		column, unit             int
 		offset, scale, low, high float64
+		believed                 *Bounds
 	}
 	var rules []rule
 	unit := 0
 	for k, c := range scaling {
-		r := rule{k, unit, c.Offset, c.scale(), -math.MaxFloat32, math.MaxFloat32}
+		r := rule{k, unit, c.Offset, c.scale(), -math.MaxFloat32, math.MaxFloat32, c.Believed}
+		if o.KeepWild {
+			r.believed = nil
+		}
 		if c.Kind == Binary {
 			r.low, r.high = 0, 1
 		}
@@ -99,10 +103,16 @@ func (n *numbers) encode(scaling []Column, destination func(i int) []float32) er
 		}
 		unit += c.Width()
 	}
+	var wild wildCells
+	defer wild.report(o)
 	return n.eachRow(func(i int, values []float64) error {
 		units := destination(i)
 		for k, v := range values {
 			r := &rules[k]
+			if r.believed.excludes(v) {
+				wild.add(v, func() string { return n.table.place(i, n.places[k]) })
+				v = math.NaN()
+			}
 			unit := (v - r.offset) / r.scale
 			if unit < r.low || unit > r.high {
 				return errors.Wrap(scaling[r.column].rangeError(v), n.table.place(i, n.places[k]))

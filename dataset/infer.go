@@ -57,6 +57,9 @@ func Infer(t *Table, o Options) (*Schema, error) {
 	if err := s.scaleNumbers(t, sources, o); err != nil {
 		return nil, err
 	}
+	if err := s.setWildAside(t, sources, o); err != nil {
+		return nil, err
+	}
 	if slices.ContainsFunc(s.Columns, func(c Column) bool { return c.Kind == Gaussian }) {
 		s.Sigma = o.Sigma
 		if s.Sigma == 0 && s.ImageHeight == 0 {
@@ -108,7 +111,7 @@ func (s *Schema) scaleNumbers(t *Table, sources []int, o Options) error {
 	}
 	if misdeclared {
 		discard := make([]float32, s.Width())
-		return n.encode(s.Columns, func(int) []float32 { return discard }) // which names the first such cell
+		return n.encode(s.Columns, Options{}, func(int) []float32 { return discard }) // which names the first such cell
 	}
 	if len(columns) == len(s.Columns) {
 		s.inferImage(t, pixels || s.allBinary(1))

@@ -55,6 +55,7 @@ func inferLabel(t *Table, column int, o Options) (*Label, error) {
 	case o.LabelKind == Gaussian && err != nil:
 		return nil, err
 	case o.LabelKind == Gaussian, o.LabelKind == "" && looksMeasured(numbers):
+		numbers, label.Believed = o.withoutWild(numbers)
 		label.standardise(numbers)
 		return label, nil
 	}

@@ -24,6 +24,11 @@ type Options struct {
 	Dates bool
 	// Sigma, unless 0, is the schema's.
 	Sigma float64
+	// Believable, if set, bounds a training column's values. A column or a numeric label with values beyond them is
+	// scaled without those, and keeps the bounds.
+	Believable func(values []float64) (low, high float64)
+	// KeepWild encodes even the values that lie beyond a column's bounds.
+	KeepWild bool
 	// Asked lists indices into the schema's Columns that a later file need not have. They are encoded as blank.
 	Asked []int
 	// Completing lets NaN in an array mark a blank, as it does in CSV, and takes an unknown class as a blank.

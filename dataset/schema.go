@@ -45,6 +45,8 @@ type Column struct {
 	High float64 `json:"high,omitempty"`
 	// Spelling is how the training file wrote the numbers or dates.
 	Spelling cell.Spelling `json:"spelling,omitzero"`
+	// Believed is set if the training file had wild cells in this column.
+	Believed *Bounds `json:"believed,omitempty"`
 }
 
 // Width is the number of units that hold the column.
@@ -85,6 +87,8 @@ type Label struct {
 	// A label without classes is a quantity, standardised as (value-Offset)/Scale.
 	Offset float64 `json:"offset,omitempty"`
 	Scale  float64 `json:"scale,omitempty"`
+	// Believed is set if a numeric label had wild values in training.
+	Believed *Bounds `json:"believed,omitempty"`
 }
 
 // Schema is what a model remembers of its training data in order to read later files the same way.

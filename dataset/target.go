@@ -61,7 +61,7 @@ func looksMeasured(values []float64) bool {
 func known(values []float64) []float64 { return slices.DeleteFunc(slices.Clone(values), math.IsNaN) }
 
 func (l *Label) standardise(values []float64) {
-	if l.Offset, l.Scale = stat.PopMeanStdDev(known(values), nil); !(l.Scale > 0) {
+	if l.Offset, l.Scale = stat.PopMeanStdDev(values, nil); !(l.Scale > 0) {
 		l.Scale = 1
 	}
 }
@@ -82,7 +82,13 @@ func (s *Schema) EncodeTargets(t *Table, o Options) (*tensor.Dense, error) {
 		return nil, err
 	}
 	targets := make([]float32, len(values))
+	var wild wildCells
+	defer wild.report(o)
 	for i, v := range values {
+		if s.Label.Believed.excludes(v) {
+			wild.add(v, func() string { return found.place(int(found.rows[i])) })
+			v = math.NaN()
+		}
 		targets[i] = float32((v - s.Label.Offset) / s.Label.Scale)
 	}
 	return tensor.New(tensor.WithShape(len(targets), 1), tensor.WithBacking(targets)), nil

@@ -31,6 +31,9 @@ func (c Columns) Apply(o *dataset.Options) error {
 	}
 	o.Ignore = append(o.Ignore, c.Ignore...)
 	o.Sigma = c.Sigma
+	if c.firstRelease {
+		o.Believable = nil
+	}
 	o.Kinds = map[string]dataset.Kind{}
 	declared := map[dataset.Kind][]string{
 		dataset.Binary: c.Binary, dataset.Gaussian: c.Gaussian, dataset.Categorical: c.Categorical,

@@ -9,6 +9,7 @@ import (
 	"github.com/deepbelief/deepbelief/dataset/documents"
 	"github.com/deepbelief/deepbelief/dataset/input"
 	"github.com/deepbelief/deepbelief/dataset/ratings"
+	"github.com/deepbelief/deepbelief/models/tabular"
 	"github.com/deepbelief/deepbelief/trainers"
 )
 
@@ -39,6 +40,8 @@ type Data struct {
 
 	rows, labels *dataset.Table // if they are in memory
 	err          error          // of putting them there
+	// keepWild is for a score, to which a wild cell is strange and not unknown.
+	keepWild bool
 }
 
 // File is the data in a file, of any format that package dataset reads.
@@ -75,6 +78,7 @@ func (d Data) TableAsTyped(ctx context.Context) (*dataset.Table, dataset.Options
 
 func (d Data) read(ctx context.Context, asTyped bool) (table *dataset.Table, options dataset.Options, err error) {
 	options = dataset.Options{LabelColumn: d.LabelColumn, Labels: d.labels, Kept: d.Keep}
+	options.Believable, options.KeepWild = tabular.Believable, d.keepWild
 	options.Notice = func(text string) { Warn(ctx, "%s", text) }
 	// Labels or weights in a file of their own go with the rows by count.
 	skipEmpty := d.training && d.Labels == "" && d.labels == nil && !d.weightsMayBeFile()

@@ -43,6 +43,7 @@ func (e Encoded) scoreNet(ctx context.Context, net *models.DBN, data Data) (*Tab
 	if err != nil {
 		return nil, err
 	}
+	options.KeepWild = true
 	rows, err := e.Schema.Encode(table, options)
 	if err != nil {
 		return nil, err

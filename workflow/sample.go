@@ -52,9 +52,22 @@ func (m *Model) Sample(ctx context.Context, s Sampling) (*Table, error) {
 		return nil, err
 	}
 	if len(s.Given) > 0 {
+		s.Given = rejoined(s.Given)
 		return ask(m, "generate with given cells", func(c ConditionalSampler) (*Table, error) { return c.SampleGiven(ctx, s) })
 	}
 	return ask(m, "generate", func(sampler Sampler) (*Table, error) { return sampler.Sample(ctx, s) })
+}
+
+// rejoined mends values that a flag has split at their own commas, as in total=$1,200.
+func rejoined(pieces []string) (given []string) {
+	for _, piece := range pieces {
+		if len(given) == 0 || strings.Contains(piece, "=") {
+			given = append(given, piece)
+		} else {
+			given[len(given)-1] += "," + piece
+		}
+	}
+	return given
 }
 
 // Sample implements Sampler for a [models.Sampler].

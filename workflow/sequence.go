@@ -74,7 +74,7 @@ func (s Sequence) Plan(ctx context.Context, data Data) (*Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	Inform(ctx, "%s: %d rows in %d sequences; %s", data.Path, table.Rows(), len(series.Sequences), schema.Summary())
+	Inform(ctx, "%s: %d rows in %s; %s", data.Path, table.Rows(), counted(len(series.Sequences), "sequence"), schema.Summary())
 
 	hidden := 64
 	if schema.Width() >= 32 {

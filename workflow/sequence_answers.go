@@ -149,6 +149,7 @@ func (f forecaster) Transform(ctx context.Context, data Data) (*Table, error) {
 // Score gives −log p(frame | context). That is the free energy plus the row's own log Z, without which rows
 // could not be compared.
 func (f forecaster) Score(ctx context.Context, data Data) (*Table, error) {
+	data.keepWild = true
 	cases, err := f.completedCases(ctx, data)
 	if err != nil {
 		return nil, err

@@ -1,18 +1,38 @@
 package tabular
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // isWild reports whether a value is too far from a range that has that many distinct values. Too far is ten times the
 // range's own length, or twice if the value also has a sign that no other has, as the code −999 often does. A few values
 // say little about how far a column may go, so they get more room.
 func isWild(value, low, high float64, distinct int) bool {
-	lengths := 10.0
-	if value < 0 && low >= 0 {
-		lengths = 2
+	least, greatest := bounds(low, high, distinct)
+	return math.IsInf(value, 0) || value < least || value > greatest
+}
+
+// bounds returns the least and the greatest value that is not wild.
+func bounds(low, high float64, distinct int) (least, greatest float64) {
+	if !(high > low) {
+		return -math.MaxFloat64, math.MaxFloat64
 	}
-	lengths += 20 / float64(distinct)
-	beyond := max(low-value, value-high)
-	return math.IsInf(value, 0) || high > low && beyond > lengths*(high-low)
+	room := func(lengths float64) float64 { return float64((lengths + 20/float64(distinct)) * (high - low)) }
+	least, greatest = low-room(10), high+room(10)
+	if low >= 0 {
+		least = max(least, min(0, low-room(2)))
+	}
+	return least, greatest
+}
+
+// Believable returns the bounds beyond which a table model would take a value of this training column as wild.
+func Believable(values []float64) (least, greatest float64) {
+	kept := withoutWild(tallied(slices.Clone(values)))
+	if len(kept) == 0 {
+		return bounds(0, 0, 0)
+	}
+	return bounds(kept[0].value, kept[len(kept)-1].value, min(len(kept), mostBins))
 }
 
 // withoutWild drops the few values at either end that are wild beside all the others. Many far values are a
