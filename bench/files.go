@@ -13,7 +13,7 @@ import (
 
 // generators write the commands' data files, given a number of rows. Each row belongs to one of a few hidden groups,
 // so that there is something to learn.
-var generators = map[string]func(out *bytes.Buffer, rows int, random *rand.Rand) error{
+var generators = map[string]func(out *bytes.Buffer, rows int, random *rand.Rand){
 	"table.csv":  mixedTable(1, 0),
 	"blanks.csv": mixedTable(1, 0.05),
 	"long.csv":   mixedTable(40, 0),
@@ -29,8 +29,8 @@ var generators = map[string]func(out *bytes.Buffer, rows int, random *rand.Rand)
 const groups = 10
 
 // mixedTable has eight measurements and four categories, the last of which is named class.
-func mixedTable(times int, blanks float64) func(*bytes.Buffer, int, *rand.Rand) error {
-	return func(out *bytes.Buffer, rows int, random *rand.Rand) error {
+func mixedTable(times int, blanks float64) func(*bytes.Buffer, int, *rand.Rand) {
+	return func(out *bytes.Buffer, rows int, random *rand.Rand) {
 		out.WriteString("a,b,c,d,e,f,g,h,p,q,r,class\n")
 		for range rows * times {
 			group, size := random.IntN(groups), random.NormFloat64()
@@ -48,7 +48,6 @@ func mixedTable(times int, blanks float64) func(*bytes.Buffer, int, *rand.Rand) 
 			}
 			fmt.Fprintln(out, strings.Join(cells, ","))
 		}
-		return nil
 	}
 }
 
@@ -61,7 +60,7 @@ func bit(row, column int, random *rand.Rand) int {
 	return 0
 }
 
-func bits(out *bytes.Buffer, rows int, random *rand.Rand) error {
+func bits(out *bytes.Buffer, rows int, random *rand.Rand) {
 	for c := range 99 {
 		fmt.Fprintf(out, "b%d,", c)
 	}
@@ -72,23 +71,21 @@ func bits(out *bytes.Buffer, rows int, random *rand.Rand) error {
 		}
 		fmt.Fprintln(out, row%2)
 	}
-	return nil
 }
 
-func pixels(out *bytes.Buffer, rows int, random *rand.Rand) error {
+func pixels(out *bytes.Buffer, rows int, random *rand.Rand) {
 	images := dense.New(rows, 784)
 	cells := images.Float32s()
 	for i := range cells {
 		cells[i] = float32(bit(i/784, i%784, random))
 	}
-	return dataset.WriteNPY(out, images)
+	_ = dataset.WriteNPY(out, images) // a buffer takes anything
 }
 
-func labels(out *bytes.Buffer, rows int, _ *rand.Rand) error {
+func labels(out *bytes.Buffer, rows int, _ *rand.Rand) {
 	for row := range rows {
 		fmt.Fprintln(out, row%groups)
 	}
-	return nil
 }
 
 // favourite picks one of 2,000 things, most often a popular one of the row's own group.
@@ -99,7 +96,7 @@ func favourite(row int, random *rand.Rand) int {
 	return row%groups*200 + int(math.Pow(200, random.Float64()))
 }
 
-func pairs(out *bytes.Buffer, users int, random *rand.Rand) error {
+func pairs(out *bytes.Buffer, users int, random *rand.Rand) {
 	out.WriteString("user,item,rating\n")
 	for user := range users {
 		seen := map[int]bool{}
@@ -111,10 +108,9 @@ func pairs(out *bytes.Buffer, users int, random *rand.Rand) error {
 			seen[item] = true
 		}
 	}
-	return nil
 }
 
-func posts(out *bytes.Buffer, rows int, random *rand.Rand) error {
+func posts(out *bytes.Buffer, rows int, random *rand.Rand) {
 	for row := range rows {
 		for range 60 {
 			word := favourite(row, random)
@@ -122,20 +118,18 @@ func posts(out *bytes.Buffer, rows int, random *rand.Rand) error {
 		}
 		out.WriteByte('\n')
 	}
-	return nil
 }
 
-func waves(out *bytes.Buffer, rows int, random *rand.Rand) error {
+func waves(out *bytes.Buffer, rows int, random *rand.Rand) {
 	out.WriteString("x,y,z\n")
 	for row := range rows {
 		wave := func(period float64) float64 { return math.Sin(float64(row)/period) + 0.1*random.NormFloat64() }
 		fmt.Fprintf(out, "%.3f,%.3f,%.3f\n", wave(2), wave(5), wave(11))
 	}
-	return nil
 }
 
 // torus is a square grid with couplings of ±1. Each node lists its right neighbour, and then the one below.
-func torus(out *bytes.Buffer, nodes int, random *rand.Rand) error {
+func torus(out *bytes.Buffer, nodes int, random *rand.Rand) {
 	side := 2 * int(math.Sqrt(float64(nodes))/2)
 	fmt.Fprintln(out, side*side, 2*side*side)
 	for y := range side {
@@ -144,5 +138,4 @@ func torus(out *bytes.Buffer, nodes int, random *rand.Rand) error {
 			fmt.Fprintln(out, 1+y*side+x, 1+(y+1)%side*side+x, 2*random.IntN(2)-1)
 		}
 	}
-	return nil
 }

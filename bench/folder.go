@@ -60,9 +60,7 @@ func (f folder) provide(name string, precision ops.Precision) error {
 	}
 	if generate, ok := generators[name]; ok {
 		var text bytes.Buffer
-		if err := generate(&text, f.rows, rand.New(rand.NewPCG(1, 2))); err != nil {
-			return err
-		}
+		generate(&text, f.rows, rand.New(rand.NewPCG(1, 2)))
 		if err := os.MkdirAll(f.dir, 0o700); err != nil {
 			return errors.WithStack(err)
 		}

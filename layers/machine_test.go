@@ -45,7 +45,8 @@ func slopes(cost func() float64, parameter *tensor.Dense) (gradient []float64) {
 
 type fullParameters struct{ w, a, b *tensor.Dense }
 
-func randomFull(visible, hidden int) fullParameters {
+func randomFull() fullParameters {
+	const visible, hidden = 3, 2
 	return fullParameters{oracle.Normal(1, 0.7, visible, hidden), oracle.Normal(2, 0.5, visible), oracle.Normal(3, 0.3, hidden)}
 }
 
@@ -74,7 +75,7 @@ var (
 )
 
 func TestReplicatedFreeEnergyCountsTheLength(t *testing.T) {
-	p := randomFull(3, 2)
+	p := randomFull()
 	got := run(t, func(b *graph.Builder) gorgonia.Nodes {
 		return gorgonia.Nodes{p.rbm(b, words).FreeEnergy(b.Parameter("v", oracle.Matrix(documents...)))}
 	})
@@ -91,7 +92,7 @@ func replicatedGradient(t *testing.T, p fullParameters, learn func(layers.Machin
 }
 
 func TestReplicatedGradientIsThatOfTheFreeEnergy(t *testing.T) {
-	p := randomFull(3, 2)
+	p := randomFull()
 	got := replicatedGradient(t, p, func(m layers.Machine, phases []ops.Weighted) { m.LearnFrom(phases...) })
 	cost := func() (mean float64) {
 		for i := range documents {
@@ -105,7 +106,7 @@ func TestReplicatedGradientIsThatOfTheFreeEnergy(t *testing.T) {
 }
 
 func TestReplicatedCenteringIsAChangeOfParameters(t *testing.T) {
-	p, shares, lambda := randomFull(3, 2), []float32{0.2, 0.5, 0.3}, []float32{0.4, 0.7}
+	p, shares, lambda := randomFull(), []float32{0.2, 0.5, 0.3}, []float32{0.4, 0.7}
 	plain := replicatedGradient(t, p, func(m layers.Machine, phases []ops.Weighted) { m.LearnFrom(phases...) })
 	got := replicatedGradient(t, p, func(m layers.Machine, phases []ops.Weighted) {
 		meanCounts := m.Builder.Parameter("mu", array([]float32{1, 2.5, 1.5}, 3))
@@ -125,7 +126,7 @@ func TestReplicatedCenteringIsAChangeOfParameters(t *testing.T) {
 func TestReplicatedStepKeepsEachLength(t *testing.T) {
 	got := run(t, func(b *graph.Builder) gorgonia.Nodes {
 		v := b.Parameter("v", oracle.Matrix(documents...))
-		machine := randomFull(3, 2).rbm(b, words).For(v).At(2)
+		machine := randomFull().rbm(b, words).For(v).At(2)
 		return gorgonia.Nodes{machine.Run(machine.HiddenGiven(v).Sample(), 3).Visible}
 	})
 	for r, row := range oracle.Rows(got[0]) {
@@ -184,7 +185,7 @@ func TestTemperatureWidensAGaussianAndKeepsItsMean(t *testing.T) {
 }
 
 func TestFreeEnergyFollowsTheTemperatureAndThePath(t *testing.T) {
-	p, v := randomFull(3, 2), []float32{1, 0, 1}
+	p, v := randomFull(), []float32{1, 0, 1}
 	got := run(t, func(b *graph.Builder) gorgonia.Nodes {
 		rbm, rows := p.rbm(b, units.Binary(3)), b.Parameter("v", oracle.Matrix(v))
 		path := rbm.Along(b.Parameter("beta", dense.Filled(0.5, 1, 1)), b.Parameter("base", dense.New(3)))

@@ -122,7 +122,8 @@ func (d *DBM) checkLayers() error {
 			return errors.Wrapf(err, "layer %d", i)
 		}
 		// Mean field keeps only means, which say nothing of a LogBase or of its parameters.
-		if i > 0 && !(side.HasFlatBase() && side.SamplesFromMean()) || len(side.Parameters()) > 0 || (layers.Machine{Visible: side}).IsReplicated() {
+		meanSuffices := i == 0 || side.HasFlatBase() && side.SamplesFromMean()
+		if !meanSuffices || len(side.Parameters()) > 0 || (layers.Machine{Visible: side}).IsReplicated() {
 			return errors.Errorf("layer %d of a deep Boltzmann machine cannot have %v units", i, side)
 		}
 		sizes = append(sizes, side.Size())

@@ -70,11 +70,11 @@ func counting(n int) []int {
 func known(values []float64) []float64 { return slices.DeleteFunc(slices.Clone(values), math.IsNaN) }
 
 // columnPlot has a bar for each of a column's values if there are few, and is otherwise a histogram.
-func columnPlot(column dataset.Column, real, sampled []float64) workflow.Plot {
+func columnPlot(column dataset.Column, genuine, sampled []float64) workflow.Plot {
 	const mostValues = 12
-	real, sampled = known(real), known(sampled)
+	genuine, sampled = known(genuine), known(sampled)
 	plot := workflow.Plot{Chart: pictures.Chart{Title: column.Name}, Style: workflow.Bars}
-	both := slices.Sorted(slices.Values(slices.Concat(real, sampled)))
+	both := slices.Sorted(slices.Values(slices.Concat(genuine, sampled)))
 	values := slices.Compact(slices.Clone(both))
 	var barOf func(value float64) int
 	if len(values) > mostValues && column.Kind != dataset.Categorical {
@@ -82,7 +82,7 @@ func columnPlot(column dataset.Column, real, sampled []float64) workflow.Plot {
 	} else {
 		plot.Ticks, barOf = commonest(column, values, both, mostValues)
 	}
-	for i, series := range [][]float64{real, sampled} {
+	for i, series := range [][]float64{genuine, sampled} {
 		curve := pictures.Curve{Name: []string{"real", "sampled"}[i]}
 		for bar := range plot.Ticks {
 			curve.Add(float64(bar), 0)

@@ -25,10 +25,10 @@ import (
 )
 
 // tinyDBM has three visible units, and hidden layers of two.
-func tinyDBM(depth, classes int, deviation float64) *models.DBM {
+func tinyDBM(depth, classes int) *models.DBM {
 	dbm := oracle.Must(models.NewDBM(units.Binary(3), classes, slices.Repeat([]units.Side{units.Binary(2)}, depth), 1))
 	for i, p := range dbm.Parameters() {
-		copy(p.Value.Float32s(), oracle.Normal(uint64(i), deviation, p.Value.Size()).Float32s())
+		copy(p.Value.Float32s(), oracle.Normal(uint64(i), 1, p.Value.Size()).Float32s())
 	}
 	return dbm
 }
@@ -99,7 +99,7 @@ var shapes = [][2]int{{1, 2}, {2, 0}, {2, 2}, {3, 0}, {3, 2}}
 func TestDBMSamplesFollowEnumeration(t *testing.T) {
 	data := oracle.States(units.Binary(3))
 	for _, shape := range shapes {
-		dbm := tinyDBM(shape[0], shape[1], 1)
+		dbm := tinyDBM(shape[0], shape[1])
 		exact, g := enumerate(dbm), models.Generation{Count: 3000, Steps: 20}
 		if dbm.Classes > 0 {
 			g.Labels = slices.Repeat([]int{1}, g.Count)
@@ -117,7 +117,7 @@ func TestDBMSamplesFollowEnumeration(t *testing.T) {
 func TestDBMLogZAndBound(t *testing.T) {
 	data := oracle.States(units.Binary(3))
 	for _, shape := range shapes {
-		dbm := tinyDBM(shape[0], shape[1], 1)
+		dbm := tinyDBM(shape[0], shape[1])
 		exact := enumerate(dbm)
 		bounds := oracle.Must(likelihood.MeanFieldBound(t.Context(), dbm, oracle.Matrix(data...), likelihood.Settings{}))
 		oracle.Close(t, "log Z", bounds.LogZ, exact.logZ, 1e-4)
@@ -135,7 +135,7 @@ func TestDBMLogZAndBound(t *testing.T) {
 func TestDBMGradientIsExactWhereMeanFieldIs(t *testing.T) {
 	for _, shape := range shapes {
 		// With no weights between the hidden layers, the posterior factorises.
-		dbm := tinyDBM(shape[0], shape[1], 1)
+		dbm := tinyDBM(shape[0], shape[1])
 		for link := 1; link < dbm.Depth(); link++ {
 			clear(dbm.Weights[link].Float32s())
 		}
@@ -176,7 +176,7 @@ func (b byParameter) Step(gradients []gorgonia.ValueGrad) error {
 }
 
 func TestDBMCenteringIsAChangeOfParameters(t *testing.T) {
-	dbm, offsets := tinyDBM(2, 0, 1), [][]float32{{0.2, 0.5, 0.7}, {0.4, 0.1}, {0.6, 0.3}}
+	dbm, offsets := tinyDBM(2, 0), [][]float32{{0.2, 0.5, 0.7}, {0.4, 0.1}, {0.6, 0.3}}
 	gradient := func(centered bool) []float64 {
 		program := graph.NewProgram(oracle.Must(ops.NewEngine(ops.Config{})), 1, func(b *graph.Builder, in gorgonia.Nodes) gorgonia.Nodes {
 			machine := dbm.Machine(b)
@@ -211,7 +211,7 @@ func TestDBMCenteringIsAChangeOfParameters(t *testing.T) {
 }
 
 func TestDBMIsADifferentiableLayer(t *testing.T) {
-	dbm, rows := tinyDBM(2, 2, 1), oracle.Matrix([]float32{1, 0, 1}, []float32{0, 1, 1})
+	dbm, rows := tinyDBM(2, 2), oracle.Matrix([]float32{1, 0, 1}, []float32{0, 1, 1})
 	g := gorgonia.NewGraph()
 	b := graph.On(g, 1)
 	layer := dbm.Layer(b)

@@ -15,7 +15,8 @@ type Hook struct {
 	AfterEpoch func(Report) error
 }
 
-// ErrStop, from a Hook's AfterEpoch, makes that epoch the stage's last. The stage then ends as usual, with no error.
+// ErrStop makes an epoch the stage's last, if a Hook's AfterEpoch returns it.
+// The stage then ends as usual, with no error.
 var ErrStop = errors.New("stop training")
 
 // Progress says how far a stage has come. In a [Stream], Epochs and Steps are 0.

@@ -46,8 +46,8 @@ func (c counter) Prepare(s *trainers.Stage) error {
 	return nil
 }
 
-func sourceOf(rows int) trainers.Source {
-	return oracle.Must(trainers.InMemory(trainers.Batch{Rows: dense.New(rows, 2)}))
+func fourRows() trainers.Source {
+	return oracle.Must(trainers.InMemory(trainers.Batch{Rows: dense.New(4, 2)}))
 }
 
 func TestRowsAreVisitedByTheirWeights(t *testing.T) {
@@ -103,7 +103,7 @@ func TestBlanksAreNamedWhenTheySpoilARun(t *testing.T) {
 func TestHooksCanFailOrStop(t *testing.T) {
 	full := errors.New("the disk is full")
 	trainer := trainers.Trainer{Hooks: []trainers.Hook{{AfterStep: func(trainers.Progress) error { return full }}}}
-	if err := trainer.Run(t.Context(), newRBM(2, 2), sourceOf(4), newCounter(9)); !errors.Is(err, full) {
+	if err := trainer.Run(t.Context(), newRBM(2, 2), fourRows(), newCounter(9)); !errors.Is(err, full) {
 		t.Errorf("the error is %v", err)
 	}
 	rbm, c := newRBM(2, 2), newCounter(9)
@@ -113,7 +113,7 @@ func TestHooksCanFailOrStop(t *testing.T) {
 		}
 		return nil
 	}}}}
-	oracle.OK(t, trainer.Run(t.Context(), rbm, sourceOf(4), c))
+	oracle.OK(t, trainer.Run(t.Context(), rbm, fourRows(), c))
 	if c.visits[0] != 3 || rbm.Training[0].Epoch != 3 {
 		t.Errorf("%d epochs ran, and the history says %d", c.visits[0], rbm.Training[0].Epoch)
 	}
@@ -127,12 +127,12 @@ func TestPatienceEndsALevelStage(t *testing.T) {
 		return trainers.Metrics{"validation_error_rate": float64(max(0, 3-epochs))}
 	}
 	trainer := trainers.Trainer{Validation: 0.5}
-	oracle.OK(t, trainer.Run(t.Context(), newRBM(2, 2), sourceOf(4), c))
+	oracle.OK(t, trainer.Run(t.Context(), newRBM(2, 2), fourRows(), c))
 	if epochs != 8 {
 		t.Errorf("%d epochs ran; the error reached 0 in the third", epochs)
 	}
 	c.metrics = nil
-	oracle.Fails(t, trainer.Run(t.Context(), newRBM(2, 2), sourceOf(4), c), "measures none")
+	oracle.Fails(t, trainer.Run(t.Context(), newRBM(2, 2), fourRows(), c), "measures none")
 }
 
 func TestHistoryRecordsTheSolverThatRan(t *testing.T) {

@@ -29,7 +29,7 @@ func (b Boltzmann) sweeps() int { return valueOr(b.Sweeps, 12) }
 // Check implements Design.
 func (b Boltzmann) Check() error {
 	err := cmp.Or(
-		requireRange("sweeps", b.sweeps(), 1, trainers.MaxSteps),
+		requireUpTo("sweeps", b.sweeps(), trainers.MaxSteps),
 		require(b.hidden() >= 0, "hidden", b.hidden(), "0 or more"))
 	if err != nil {
 		return err

@@ -54,7 +54,7 @@ func (s ConvStack) Check() error {
 		layer.Apply(&settings)
 		size, pool := valueOr(layer.Size, 1), valueOr(layer.Pool, 1)
 		err := cmp.Or(
-			requireRange("filters", layer.Filters, 1, units.MaxSize),
+			requireUpTo("filters", layer.Filters, units.MaxSize),
 			require(size >= 1, "size", size, "at least 1"),
 			require(pool >= 1, "pool", pool, "at least 1"),
 			trainers.ConvLayer{CD: settings}.Validate())

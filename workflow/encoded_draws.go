@@ -36,7 +36,7 @@ func (e Encoded) DrawBlanks(ctx context.Context, data Data, c Completion) (*Tabl
 		return nil, err
 	}
 	rows := q.table.Rows()
-	if err := requireRange("draws", *c.Draws, 1, max(dataset.MaxCells/8/(rows*e.Schema.Width()), 1)); err != nil {
+	if err := requireUpTo("draws", *c.Draws, max(dataset.MaxCells/8/(rows*e.Schema.Width()), 1)); err != nil {
 		return nil, err
 	}
 	var all *Table
@@ -133,7 +133,7 @@ func (e Encoded) SampleGiven(ctx context.Context, s Sampling) (*Table, error) {
 	count, width := valueOr(s.Count, 100), e.Schema.Width()
 	const unset = "unset when cells are given"
 	err = cmp.Or(
-		requireRange("count", count, 1, max(models.MaxGenerated/width, 1)),
+		requireUpTo("count", count, max(models.MaxGenerated/width, 1)),
 		require(s.Steps == nil, "steps", valueOr(s.Steps, 0), unset),
 		require(valueOr(s.Temperature, 1) == 1, "temperature", valueOr(s.Temperature, 1), unset),
 		require(!s.FromNoise, "from noise", s.FromNoise, unset))

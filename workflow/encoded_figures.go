@@ -170,22 +170,22 @@ func (e Encoded) sampleFigures(ctx context.Context, data trainers.Data) (s Summa
 	} else if err != nil {
 		return s, err
 	}
-	var real, sampled tabular.Cells
+	var genuine, sampled tabular.Cells
 	for _, i := range evenly(len(numeric), mostColumns) {
 		k := numeric[i]
 		values := e.columnValues(data.Rows, k, mostRows)
 		if slices.ContainsFunc(values, func(value float64) bool { return !math.IsNaN(value) }) {
-			real, sampled = append(real, values), append(sampled, samples.column(k))
+			genuine, sampled = append(genuine, values), append(sampled, samples.column(k))
 		}
 	}
-	if real == nil {
+	if genuine == nil {
 		return s, nil
 	}
-	judge, err := tabular.New(real, tabular.Shape{Categories: make([]int, len(real)), Hidden: 1})
+	judge, err := tabular.New(genuine, tabular.Shape{Categories: make([]int, len(genuine)), Hidden: 1})
 	if err != nil {
 		return s, err
 	}
-	likeness, err := judge.Compare(real, sampled)
+	likeness, err := judge.Compare(genuine, sampled)
 	return likenessFigures(likeness), err
 }
 

@@ -42,6 +42,6 @@ func require(ok bool, name string, value any, allowed string) error {
 	return trainers.Require(ok, name, value, allowed)
 }
 
-func requireRange(name string, value, least, most int) error {
-	return require(value >= least && value <= most, name, value, fmt.Sprintf("from %d to %d", least, most))
+func requireUpTo(name string, value, most int) error {
+	return require(value >= 1 && value <= most, name, value, fmt.Sprintf("from 1 to %d", most))
 }

@@ -26,7 +26,7 @@ const defaultIdentity = 0.8
 
 var alphabets = map[string]alignment.Alphabet{"": "", "protein": alignment.Protein, "rna": alignment.RNA, "dna": alignment.DNA}
 
-func (a Aligned) check() error {
+func (a Aligned) checkAligned() error {
 	identity := valueOr(a.Identity, defaultIdentity)
 	_, known := alphabets[strings.ToLower(a.Alphabet)]
 	return cmp.Or(
@@ -34,8 +34,8 @@ func (a Aligned) check() error {
 		require(known, "alphabet", a.Alphabet, "protein, rna or dna"))
 }
 
-// refuse is for data that is not an alignment.
-func (a Aligned) refuse() error {
+// refuseAligned is for data that is not an alignment.
+func (a Aligned) refuseAligned() error {
 	const allowed = "unset, except for an alignment with no labels or kinds of column"
 	return cmp.Or(
 		require(a.Identity == nil, "identity", valueOr(a.Identity, 0), allowed),

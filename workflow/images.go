@@ -87,7 +87,8 @@ func standardiseChannels(schema *dataset.Schema) {
 	}
 	for cell, column := range schema.Columns {
 		channel := image.ChannelOf(cell)
-		variances[channel] += (math.Pow(column.Scale, 2) + math.Pow(column.Offset-means[channel], 2)) / pixels
+		apart := column.Offset - means[channel]
+		variances[channel] += (column.Scale*column.Scale + apart*apart) / pixels
 	}
 	for cell := range schema.Columns {
 		channel := image.ChannelOf(cell)

@@ -65,12 +65,12 @@ func (e Encoded) likeness(ctx context.Context, rows *tensor.Dense, how Evaluatio
 const copyingFact = "copying"
 
 // liken gives the figures and the plots of a comparison.
-func liken(ctx context.Context, real, sampled *tensor.Dense, side units.Side) (s Summary, err error) {
-	c, err := likeness.Compare(ctx, real, sampled, side)
+func liken(ctx context.Context, genuine, sampled *tensor.Dense, side units.Side) (s Summary, err error) {
+	c, err := likeness.Compare(ctx, genuine, sampled, side)
 	if err != nil {
 		return s, err
 	}
-	s.AddFact("samples", real.Shape()[0])
+	s.AddFact("samples", genuine.Shape()[0])
 	s.AddDetail(copyingFact, c.IsCopying())
 	if c.IsCopying() {
 		Warn(ctx, "the samples lie closer to these rows than the rows do to each other: the model is copying them")

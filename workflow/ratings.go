@@ -31,7 +31,7 @@ func (r Ratings) settings(defaults trainers.SparseCD) trainers.SparseCD {
 
 // Check implements Design.
 func (r Ratings) Check() error {
-	if err := requireRange("links", valueOr(r.Links, 1), 1, ranking.MaxLinks); err != nil {
+	if err := requireUpTo("links", valueOr(r.Links, 1), ranking.MaxLinks); err != nil {
 		return err
 	}
 	if err := require(valueOr(r.Penalty, 1) > 0, "penalty", valueOr(r.Penalty, 1), "above 0"); err != nil {

@@ -62,7 +62,7 @@ func (r RBM) Check() error {
 		}
 		r.WeightDecay = nil
 	}
-	return cmp.Or(r.checkUnits(), r.Aligned.check(), r.stack(valueOr(r.Hidden, 1)).Check())
+	return cmp.Or(r.checkUnits(), r.checkAligned(), r.stack(valueOr(r.Hidden, 1)).Check())
 }
 
 // wantsClassic reports whether a setting is given that the table model has no use for.
@@ -92,7 +92,7 @@ func (r RBM) Plan(ctx context.Context, data Data) (*Plan, error) {
 			return r.planFamily(ctx, data, sequences)
 		}
 	}
-	if err := r.Aligned.refuse(); err != nil {
+	if err := r.refuseAligned(); err != nil {
 		return nil, err
 	}
 	source, err := r.read(ctx, data)

@@ -31,7 +31,7 @@ const defaultSampleSteps = 1000
 func (s Sampling) Check() error {
 	steps := valueOr(s.Steps, defaultSampleSteps)
 	return cmp.Or(
-		requireRange("count", valueOr(s.Count, 1), 1, models.MaxGenerated),
+		requireUpTo("count", valueOr(s.Count, 1), models.MaxGenerated),
 		require(steps >= 1, "steps", steps, "at least 1"),
 		ops.CheckTemperature(valueOr(s.Temperature, 1)))
 }

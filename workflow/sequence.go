@@ -50,7 +50,7 @@ func (s Sequence) Check() error {
 	order, hidden := valueOr(s.Order, defaultOrder), valueOr(s.Hidden, 1)
 	return cmp.Or(
 		require(order >= 1 || order == 0 && len(s.Context) > 0, "order", order, "at least 1, or 0 with context columns"),
-		requireRange("hidden", hidden, 1, units.MaxSize),
+		requireUpTo("hidden", hidden, units.MaxSize),
 		s.over(trainers.DefaultConditional(1, 1)).Validate())
 }
 

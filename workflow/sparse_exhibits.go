@@ -113,8 +113,8 @@ func ratingPlots(rated []ratingOutcome, scale string) []Plot {
 		}
 		expected := mean(func(o ratingOutcome) float64 { return o.expected })
 		means.Add(expected, mean(func(o ratingOutcome) float64 { return o.truth }))
-		model.Add(expected, math.Sqrt(mean(func(o ratingOutcome) float64 { return math.Pow(o.truth-o.expected, 2) })))
-		biases.Add(expected, math.Sqrt(mean(func(o ratingOutcome) float64 { return math.Pow(o.truth-o.baseline, 2) })))
+		model.Add(expected, math.Sqrt(mean(func(o ratingOutcome) float64 { return (o.truth - o.expected) * (o.truth - o.expected) })))
+		biases.Add(expected, math.Sqrt(mean(func(o ratingOutcome) float64 { return (o.truth - o.baseline) * (o.truth - o.baseline) })))
 	}
 	return []Plot{
 		{Chart: pictures.Chart{Title: "Mean " + scale, X: "expected", Curves: []pictures.Curve{means}}, Y: "true", Diagonal: true},

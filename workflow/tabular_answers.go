@@ -30,7 +30,7 @@ func (t tableModel) DrawBlanks(ctx context.Context, data Data, c Completion) (*T
 	if err != nil {
 		return nil, err
 	}
-	if err := requireRange("draws", *c.Draws, 1, max(dataset.MaxCells/8/(q.cells.Rows()*len(q.cells)), 1)); err != nil {
+	if err := requireUpTo("draws", *c.Draws, max(dataset.MaxCells/8/(q.cells.Rows()*len(q.cells)), 1)); err != nil {
 		return nil, err
 	}
 	draws := make([]tabular.Cells, *c.Draws)
@@ -112,7 +112,7 @@ func (t tableModel) SampleGiven(ctx context.Context, s Sampling) (*Table, error)
 	if err != nil {
 		return nil, err
 	}
-	if err := requireRange("count", g.Count, 1, max(dataset.MaxCells/4/t.model.Width(), 1)); err != nil {
+	if err := requireUpTo("count", g.Count, max(dataset.MaxCells/4/t.model.Width(), 1)); err != nil {
 		return nil, err
 	}
 	cells := tabular.Blanks(g.Count, t.model.Width())

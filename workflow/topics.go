@@ -45,7 +45,7 @@ func (t Topics) Check() error {
 	settings := t.settings(t.defaults(1))
 	known := slices.Contains([]trainers.Method{trainers.Completion, trainers.Contrastive, trainers.Persistent}, settings.Method)
 	return cmp.Or(
-		requireRange("words", t.words(), 1, dataset.MaxVocabulary),
+		requireUpTo("words", t.words(), dataset.MaxVocabulary),
 		require(known, "method", settings.Method, "completion, cd or pcd"),
 		settings.Validate())
 }

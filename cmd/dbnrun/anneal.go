@@ -67,10 +67,10 @@ func positive[T int | float64](flag string, given *T) (value T, err error) {
 	if given == nil {
 		return 0, nil
 	}
-	if !(*given > 0) {
-		return 0, errors.Errorf("--%s is %v; it must be above 0", flag, *given)
+	if *given > 0 {
+		return *given, nil
 	}
-	return *given, nil
+	return 0, errors.Errorf("--%s is %v; it must be above 0", flag, *given)
 }
 
 func (a annealCommand) settings() (search.Settings, error) {

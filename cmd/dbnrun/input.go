@@ -1,7 +1,6 @@
 package main
 
 import (
-	"github.com/deepbelief/deepbelief/pictures"
 	"github.com/deepbelief/deepbelief/workflow"
 )
 
@@ -48,12 +47,4 @@ func checkOutput(path string, extensions []string, inputs ...string) error {
 		return nil
 	}
 	return workflow.CheckOutput(path, extensions, inputs...)
-}
-
-var saveCharts = pictures.SaveCharts
-
-func override[T any](setting, flag *T) {
-	if flag != nil {
-		*setting = *flag
-	}
 }

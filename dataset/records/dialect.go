@@ -47,7 +47,7 @@ func (d Dialect) Validate() error {
 	oneCharacter := utf8.RuneCountInString(d.Separator) == 1 && !strings.ContainsAny(d.Separator, "\"\r\n\x00\uFFFD")
 	switch {
 	case d.Separator != "" && d.Separator != "::" && !oneCharacter:
-		return errors.Errorf("--separator is %.40q, want one character, tab, space or ::", d.Separator)
+		return errors.Errorf("--separator is %.40q, want ::, tab, space or one character", d.Separator)
 	case d.Header != "" && d.Header != Yes && d.Header != No:
 		return errors.Errorf("--header is %.40q, want yes or no", d.Header)
 	case d.Decimal != "" && d.Decimal != "." && d.Decimal != ",":

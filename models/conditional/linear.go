@@ -177,7 +177,7 @@ func (r *regression) choosePenalty(targets *mat.Dense) {
 		squares, freedom := total, 1.0
 		for i, value := range r.values {
 			along := projected.RawRowView(i)
-			squares -= floats.Dot(along, along) * (value + 2*penalty) / math.Pow(value+penalty, 2)
+			squares -= floats.Dot(along, along) * (value + 2*penalty) / ((value + penalty) * (value + penalty))
 			freedom += value / (value + penalty)
 		}
 		// Counting each degree of freedom 1.4 times keeps the choice from interpolating when rows are few.

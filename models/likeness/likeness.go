@@ -46,23 +46,23 @@ func (c *Comparison) IsCopying() bool {
 }
 
 // Compare takes two sets of the same number of rows of a side's states, without blanks.
-func Compare(ctx context.Context, real, sampled *tensor.Dense, side units.Side) (*Comparison, error) {
-	real, realErr := models.CheckRows(real, side)
+func Compare(ctx context.Context, genuine, sampled *tensor.Dense, side units.Side) (*Comparison, error) {
+	genuine, genuineErr := models.CheckRows(genuine, side)
 	sampled, sampledErr := models.CheckRows(sampled, side)
-	if err := cmp.Or(errors.Wrap(realErr, "real rows"), errors.Wrap(sampledErr, "samples")); err != nil {
+	if err := cmp.Or(errors.Wrap(genuineErr, "real rows"), errors.Wrap(sampledErr, "samples")); err != nil {
 		return nil, err
 	}
-	c := &Comparison{rows: real.Shape()[0]}
+	c := &Comparison{rows: genuine.Shape()[0]}
 	if c.rows != sampled.Shape()[0] || c.rows < 2 {
 		return nil, errors.Errorf("there are %d real rows and %d samples; want as many of each, and at least 2", c.rows, sampled.Shape()[0])
 	}
-	c.Covariances = covariances(real, sampled, side)
+	c.Covariances = covariances(genuine, sampled, side)
 	c.PairCorrelation = stat.Correlation(c.Covariances.Real, c.Covariances.Sampled, nil)
 	if math.IsNaN(c.PairCorrelation) {
 		c.PairCorrelation = 0
 	}
-	c.compareComponents(real, sampled)
-	return c, c.compareNeighbours(ctx, slices.Concat(rowsOf(real), rowsOf(sampled)))
+	c.compareComponents(genuine, sampled)
+	return c, c.compareNeighbours(ctx, slices.Concat(rowsOf(genuine), rowsOf(sampled)))
 }
 
 func rowsOf(t *tensor.Dense) [][]float32 {
@@ -98,7 +98,7 @@ func (c *Comparison) compareNeighbours(ctx context.Context, all [][]float32) err
 }
 
 // covariances leaves out two states of one categorical unit, which exclude each other in any model.
-func covariances(real, sampled *tensor.Dense, side units.Side) (p Pair) {
+func covariances(genuine, sampled *tensor.Dense, side units.Side) (p Pair) {
 	const mostUnits = 500
 	columnsOf := func(rows *tensor.Dense) [][]float32 {
 		columns := rowsOf(dense.Transposed(rows))
@@ -107,7 +107,7 @@ func covariances(real, sampled *tensor.Dense, side units.Side) (p Pair) {
 		}
 		return columns
 	}
-	realColumns, sampledColumns, count := columnsOf(real), columnsOf(sampled), float64(real.Shape()[0])
+	realColumns, sampledColumns, count := columnsOf(genuine), columnsOf(sampled), float64(genuine.Shape()[0])
 	variable, variances, varied := make([]int, side.Size()), make([]float32, side.Size()), make([]int, side.Size())
 	for group, span := range side.Groups() {
 		_, isCategorical := group.(units.Categorical)

@@ -115,9 +115,9 @@ func New(cells Cells, shape Shape) (*Model, error) {
 	m := &Model{details: details{Hidden: shape.Hidden, Labelled: shape.Labelled}}
 	for c, categories := range shape.Categories {
 		if categories > 0 {
-			m.details.Columns = append(m.details.Columns, newCategories(cells[c], categories))
+			m.Columns = append(m.Columns, newCategories(cells[c], categories))
 		} else {
-			m.details.Columns = append(m.details.Columns, newNumbers(slices.Clone(cells[c])))
+			m.Columns = append(m.Columns, newNumbers(slices.Clone(cells[c])))
 		}
 	}
 	if err := m.layOut(); err != nil {
@@ -129,7 +129,7 @@ func New(cells Cells, shape Shape) (*Model, error) {
 
 // layOut checks the columns, and places each among the weights.
 func (m *Model) layOut() error {
-	columns := m.details.Columns
+	columns := m.Columns
 	if len(columns) == 0 || m.Labelled && columns[len(columns)-1].Ordered {
 		return errors.New("a table needs a column, and a label needs categories")
 	}
