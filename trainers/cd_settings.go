@@ -140,10 +140,10 @@ func DefaultFor(method Method, rows int, visible, hidden units.Side) CD {
 // DefaultTrajectoryHidden is the most hidden units that dbnrun gives an RBM that is trained along its trajectory.
 const DefaultTrajectoryHidden = 100
 
-// suitTrajectory makes training long and calm, since the modes' shares swing with small changes of the weights.
+// suitTrajectory makes training calm, since the modes' shares swing with small changes of the weights.
 // Damping allows twice the usual rate, but each hidden unit adds to the noise of a step.
 func (c *CD) suitTrajectory(rows, hidden int) {
-	const updates, mostEpochs = 12_000, 300
+	const updates, mostEpochs = 4000, 300
 	c.Epochs = min(epochsFor(rows, c.Batch, updates), mostEpochs)
 	c.Steps, c.Decay, c.Warmup = max(c.Steps, 3), 0.5, 0
 	if c.Solver != WithAdam { // whose scaling would undo the centering
