@@ -75,6 +75,6 @@ class Scope:
 
     def program(self, source: str) -> str:
         """Import only the packages that the source names, since Go refuses any other."""
-        code = bare(source)
+        code = bare(source).replace("...", " ")
         named = [f'import {name} "{path}"' for name, path in self.imports.items() if re.search(rf"(?<![.\w]){name}\.[A-Z]", code)]
         return "\n".join(["package main", *named, *sorted(self.unnamed_imports), source, ""])

@@ -23,6 +23,10 @@ class ScopeTest(unittest.TestCase):
         _, program = extend(scope, "type T string")
         self.assertEqual((program.count("type T"), program.count("Old"), program.count("func main")), (1, 0, 1))
 
+    def test_a_variadic_parameter_gets_its_import(self):
+        _, program = extend(Scope({"ops": "our/ops"}), "func f(phases ...ops.Weighted) {}")
+        self.assertIn('import ops "our/ops"', program)
+
     def test_a_function_literal_is_a_statement(self):
         scope, _ = extend(Scope({}), 'func() { println("{") }()\ngo func() {}()')
         self.assertEqual(scope.declarations, {})

@@ -193,6 +193,10 @@ func (j *Job) Run(ctx context.Context) (*workflow.Model, workflow.Summary, error
 	if err != nil {
 		return model, summary, err
 	}
+	// A fact of the test rows, such as their dead units, takes the place of the training rows'.
+	summary.Facts = slices.DeleteFunc(summary.Facts, func(trained workflow.Fact) bool {
+		return slices.ContainsFunc(figures.Facts, func(tested workflow.Fact) bool { return tested.Name == trained.Name })
+	})
 	summary.Add(figures)
 	if err := j.log.finish(filepath.Join(j.dir, "curves.png")); err != nil {
 		return model, summary, err
