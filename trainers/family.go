@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"hash/crc32"
-	"math"
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
@@ -96,12 +95,12 @@ func DefaultFamily(method Method, sequences Sequences) CD {
 	c.Schedule = Schedule{Batch: batch, Solver: WithAdam, Rate: 0.01, Decay: 1, Momentum: 0.9}
 	c.Epochs = min(1+updates/(1+(sequences.Len()-1)/batch), mostEpochs)
 
-	// The penalty is the published one for a usual family. It falls as the number of different sequences grows.
-	const usualPenalty, usualSize, strongest = 0.25, 4000, 0.5
+	// The penalty is a prior, and so falls as the number of different sequences grows.
+	const prior, strongest = 400, 0.5
 	different := float64(sequences.Len())
 	if sequences.Weight != nil {
 		different = floats.Sum(sequences.Weight)
 	}
-	c.L1Squared = min(usualPenalty*math.Pow(usualSize/different, 1.5), strongest)
+	c.L1Squared = min(prior/different, strongest)
 	return c
 }
