@@ -7,9 +7,12 @@ import (
 	"slices"
 
 	"github.com/pkg/errors"
+	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/deepbelief/deepbelief/graph"
 	"github.com/deepbelief/deepbelief/internal/dense"
+	"github.com/deepbelief/deepbelief/layers"
 	"github.com/deepbelief/deepbelief/units"
 )
 
@@ -96,6 +99,12 @@ func (c *DBMClassifier) FeaturesContext(ctx context.Context, rows *tensor.Dense)
 		return nil, err
 	}
 	return c.Net.FeaturesContext(ctx, augmented)
+}
+
+// Outline implements Outlined, with one round of mean field.
+func (c *DBMClassifier) Outline(b *graph.Builder, x *gorgonia.Node) *gorgonia.Node {
+	q := c.DBM.Layer(b).MeanField(layers.Evidence{Data: x}, 1)
+	return c.Net.Outline(b, b.Keep(b.Ops.Join(x, q.Means[2])))
 }
 
 // Kind is "dbm-classifier".

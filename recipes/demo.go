@@ -67,6 +67,7 @@ func (d Demo) Run(ctx context.Context) (s workflow.Summary, err error) {
 		return s, err
 	}
 	errorRate, _ := figures.Figure("error_rate") // the test set has labels
+	s.Verdict = figures.Verdict                  // of the test rows, in place of the training rows'
 	s.AddFact("test_rows", figures.Map()["rows"])
 	s.AddFigure(errorRate)
 	return s, nil
