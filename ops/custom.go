@@ -8,6 +8,7 @@ import (
 	"gorgonia.org/gorgonia"
 	"gorgonia.org/tensor"
 
+	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/units"
 )
 
@@ -178,5 +179,5 @@ func ShapeOf(node *gorgonia.Node) (rows, cols int) {
 	if node == nil {
 		return 0, 0
 	}
-	return extent(node.Shape())
+	return dense.Extent(node.Shape())
 }

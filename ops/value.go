@@ -48,23 +48,13 @@ func (v value) add(input value) {
 	}
 }
 
-func extent(shape tensor.Shape) (rows, cols int) {
-	switch len(shape) {
-	case 0:
-		return 1, 1
-	case 1:
-		return 1, shape[0]
-	}
-	return shape[0], shape[1:].TotalSize()
-}
-
 // read points v at the numbers of an input. It checks them against their node, which Gorgonia does not.
 func (v *value) read(input gorgonia.Value, node *gorgonia.Node) error {
 	if v.bytes != nil && v.bytes.alone {
 		return nil
 	}
 	if v.Rows == 0 { // only once, because Node.Shape allocates
-		v.Rows, v.Cols = extent(node.Shape())
+		v.Rows, v.Cols = dense.Extent(node.Shape())
 	}
 	t, err := asTensor(input)
 	if err != nil {
@@ -123,7 +113,7 @@ type output struct {
 }
 
 func newOutput(shape tensor.Shape, wide bool) output {
-	rows, cols := extent(shape)
+	rows, cols := dense.Extent(shape)
 	if len(shape) == 0 {
 		shape = tensor.Shape{1}
 	}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 
 	"github.com/deepbelief/deepbelief/dataset"
+	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/pictures"
 	"github.com/deepbelief/deepbelief/workflow"
 )
@@ -28,7 +29,7 @@ func calibration(ctx context.Context, s subject) ([]workflow.Exhibit, error) {
 		err = addPredictions(ctx, &exhibit, s, s.rows.label, workflow.Prediction{})
 	default:
 		const most = 6
-		for _, k := range spread(counting(len(s.rows.columns)), most) {
+		for _, k := range spread(dense.Indices(len(s.rows.columns)), most) {
 			if err == nil {
 				err = addPredictions(ctx, &exhibit, s, k, workflow.Prediction{Columns: []string{askedAs(s, k)}})
 			}

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/workflow"
 )
 
@@ -35,7 +36,7 @@ func couplings(ctx context.Context, s subject) ([]workflow.Exhibit, error) {
 func strongest(m workflow.Matrix) workflow.Listing {
 	const most = 10
 	size := len(m.Names)
-	pairs := slices.DeleteFunc(counting(len(m.Values)), func(at int) bool { return at/size >= at%size })
+	pairs := slices.DeleteFunc(dense.Indices(len(m.Values)), func(at int) bool { return at/size >= at%size })
 	slices.SortStableFunc(pairs, func(a, b int) int { return cmp.Compare(math.Abs(m.Values[b]), math.Abs(m.Values[a])) })
 	listing := workflow.Listing{Title: "The strongest", Header: []string{"column", "column", "coupling"}}
 	for _, at := range pairs[:min(len(pairs), most)] {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/workflow"
 )
 
@@ -57,7 +58,7 @@ func newLogo(l workflow.Logo) logo {
 // stack puts a site's heaviest letters furthest from the axis, and leaves out those too small to see.
 func stack(alphabet []rune, weights []float64, centre float64, y axis) (letters []letter) {
 	const smallest = 1.5
-	order := counting(min(len(alphabet), len(weights)))
+	order := dense.Indices(min(len(alphabet), len(weights)))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(math.Abs(weights[a]), math.Abs(weights[b])) })
 	var above, below float64
 	for _, k := range order {

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/deepbelief/deepbelief/dataset"
+	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/pictures"
 	"github.com/deepbelief/deepbelief/workflow"
 )
@@ -43,7 +44,7 @@ func samplesBesideData(ctx context.Context, s subject) ([]workflow.Exhibit, erro
 		exhibit.Plots = append(exhibit.Plots, meansPlot(s.rows, sampled))
 	}
 	exhibit.Plots = append(exhibit.Plots, correlationsPlot(s.rows, sampled)...)
-	for _, k := range spread(counting(width), mostColumns) {
+	for _, k := range spread(dense.Indices(width), mostColumns) {
 		exhibit.Plots = append(exhibit.Plots, columnPlot(s.rows.columns[k], s.rows.values[k], sampled[k]))
 	}
 	return []workflow.Exhibit{exhibit}, nil
@@ -57,14 +58,6 @@ func (s subject) sampleCount(wanted int) int {
 		size += p.Value.Size()
 	}
 	return min(max(budget/size, fewest), wanted)
-}
-
-func counting(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
 }
 
 func known(values []float64) []float64 { return slices.DeleteFunc(slices.Clone(values), math.IsNaN) }
@@ -166,7 +159,7 @@ func meansPlot(r *rows, sampled [][]float64) workflow.Plot {
 func correlationsPlot(r *rows, sampled [][]float64) []workflow.Plot {
 	const most = 40
 	isCategory := func(k int) bool { return r.columns[k].Kind == dataset.Categorical }
-	columns := spread(slices.DeleteFunc(counting(len(sampled)), isCategory), most)
+	columns := spread(slices.DeleteFunc(dense.Indices(len(sampled)), isCategory), most)
 	var curve pictures.Curve
 	for i, first := range columns {
 		for _, second := range columns[:i] {

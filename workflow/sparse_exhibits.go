@@ -36,7 +36,7 @@ func (t topicModel) Exhibits(ctx context.Context, data Data) ([]Exhibit, error) 
 	for code := range slices.Chunk(codes.Float32s(), len(words)) {
 		use[dense.ArgMax(code)] += 100 / float64(len(documents.Counts))
 	}
-	order := countTo(len(words))
+	order := dense.Indices(len(words))
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(use[b], use[a]) })
 	listing := Listing{Header: []string{"unit", "share", "NPMI", "words"}}
 	for _, unit := range order[:min(len(order), most)] {
@@ -49,14 +49,6 @@ func (t topicModel) Exhibits(ctx context.Context, data Data) ([]Exhibit, error) 
 		Note: "Each hidden unit's words, and the share of these documents in which it is the strongest. " +
 			"NPMI is 0 for words that meet by chance, and 1 for words that always come together.",
 	}}, nil
-}
-
-func countTo(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
 }
 
 // Exhibits compares the expected ratings with the true ones. It names no user.

@@ -20,7 +20,7 @@ func New(shape ...int) *tensor.Dense {
 
 // Elements is the number of elements of a shape. Unlike Shape.TotalSize, it is 1 for a scalar.
 func Elements(shape tensor.Shape) int {
-	rows, cols := extent(shape)
+	rows, cols := Extent(shape)
 	return rows * cols
 }
 
@@ -99,11 +99,12 @@ func SelectRows(t *tensor.Dense, keep []bool) *tensor.Dense {
 
 // View reads a contiguous float32 tensor as a matrix. A vector is one row.
 func View(t *tensor.Dense) kernel.Matrix {
-	rows, cols := extent(t.Shape())
+	rows, cols := Extent(t.Shape())
 	return kernel.Dense(t.Float32s()[:rows*cols], rows, cols)
 }
 
-func extent(shape tensor.Shape) (rows, cols int) {
+// Extent is the size of a shape as a matrix: a vector is one row, and later axes are joined.
+func Extent(shape tensor.Shape) (rows, cols int) {
 	switch len(shape) {
 	case 0:
 		return 1, 1
@@ -239,3 +240,12 @@ func ArgMax[T float32 | float64](xs []T) int {
 
 // Dot returns x·y, summed in float64.
 func Dot(x, y []float32) float64 { return kernel.WideDot(x, y[:len(x)]) }
+
+// Indices returns 0 to n−1.
+func Indices(n int) []int {
+	indices := make([]int, n)
+	for i := range indices {
+		indices[i] = i
+	}
+	return indices
+}

@@ -41,9 +41,9 @@ func (m *RBM) Cases(series Series) (*Cases, error) {
 	count := rows.Shape()[0]
 	c := &Cases{Series: Series{Rows: rows, Sequences: series.Sequences}, model: m, frameUnits: m.FrameUnits()}
 	if c.Sequences == nil {
-		c.Sequences = [][]int{counting(count)}
+		c.Sequences = [][]int{dense.Indices(count)}
 	}
-	if !slices.Equal(slices.Sorted(slices.Values(slices.Concat(c.Sequences...))), counting(count)) {
+	if !slices.Equal(slices.Sorted(slices.Values(slices.Concat(c.Sequences...))), dense.Indices(count)) {
 		return nil, errors.Errorf("the sequences must list each of the %d rows once", count)
 	}
 	c.previous, c.depth = make([]int, count), make([]int, count)
@@ -56,14 +56,6 @@ func (m *RBM) Cases(series Series) (*Cases, error) {
 	}
 	c.carryForward()
 	return c, nil
-}
-
-func counting(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
 }
 
 func (c *Cases) carryForward() {
@@ -140,7 +132,7 @@ func (c *Cases) blanksIn(row int) (count int) {
 }
 
 // All lists every row.
-func (c *Cases) All() []int { return counting(c.filled.Rows) }
+func (c *Cases) All() []int { return dense.Indices(c.filled.Rows) }
 
 // Whole lists the rows that a model learns from and is measured on: those with a whole window before them, and
 // a frame that is not all blank.

@@ -103,15 +103,6 @@ func (k *chunk) ask(ctx context.Context, cells Cells, columns []int, wanted func
 
 func always(float64) bool { return true }
 
-// counting returns 0 to n−1.
-func counting(n int) []int {
-	numbers := make([]int, n)
-	for i := range numbers {
-		numbers[i] = i
-	}
-	return numbers
-}
-
 // Predict visits the distribution of each cell of the listed columns, given the known cells of the other
 // columns. It goes through the rows in order. What the cells of the listed columns hold is not read.
 func (m *Model) Predict(ctx context.Context, cells Cells, columns []int, visit Visit) error {
@@ -126,7 +117,7 @@ func (m *Model) Predict(ctx context.Context, cells Cells, columns []int, visit V
 // Complete returns the cells with each blank filled from the known cells of its row: a number with the valid value nearest
 // to its mean, and a category with its likeliest.
 func (m *Model) Complete(ctx context.Context, cells Cells) (Cells, error) {
-	filled, columns := cells.clone(), counting(m.Width())
+	filled, columns := cells.clone(), dense.Indices(m.Width())
 	err := m.eachChunk(cells, func(k *chunk) error {
 		return k.ask(ctx, cells, columns, math.IsNaN, func(r, c int, d *Distribution) { filled[c][r] = d.best() })
 	})

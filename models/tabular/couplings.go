@@ -4,6 +4,8 @@ import (
 	"context"
 	"math"
 	"slices"
+
+	"github.com/deepbelief/deepbelief/internal/dense"
 )
 
 // Couplings returns a symmetric matrix, by rows, of how strongly each two columns are tied: the mutual information
@@ -32,7 +34,7 @@ func (m *Model) informationOf(ctx context.Context, given int) ([]float64, error)
 	for k, s := range states {
 		cells[given][k] = s.centre()
 	}
-	others := slices.Delete(counting(m.Width()), given, given+1)
+	others := slices.Delete(dense.Indices(m.Width()), given, given+1)
 	information, means := make([]float64, m.Width()), make([]float32, m.states)
 	err := m.Predict(ctx, cells, others, func(k, c int, d *Distribution) {
 		information[c] -= states[k].Share * entropy(d.Probabilities)

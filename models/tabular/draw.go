@@ -22,7 +22,7 @@ func (m *Model) drawingOrder() []int {
 	if m.Labelled {
 		entropies[m.Label()] = -1
 	}
-	order := counting(m.Width())
+	order := dense.Indices(m.Width())
 	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(entropies[a], entropies[b]) })
 	return order
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/deepbelief/deepbelief/internal/dense"
 	"github.com/deepbelief/deepbelief/models"
 )
 
@@ -89,7 +90,7 @@ func (cells Cells) blanksByRow() []int {
 func (m *Model) findUsualGiven(ctx context.Context, cells Cells) error {
 	blanks := cells.blanksByRow()
 	most := slices.Sorted(slices.Values(blanks))[len(blanks)/4]
-	cells = cells.Pick(slices.DeleteFunc(counting(len(blanks)), func(r int) bool { return blanks[r] > most }))
+	cells = cells.Pick(slices.DeleteFunc(dense.Indices(len(blanks)), func(r int) bool { return blanks[r] > most }))
 	m.UsualGiven = make([]float64, m.Width())
 	counts := make([]float64, m.Width())
 	return m.eachGivenRest(ctx, cells, func(r, c int, d *Distribution) {
